@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(otdist VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OTDIST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OTDIST_WERROR "Treat warnings as errors" OFF)
+option(OTDIST_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/CompilerOptions.cmake)
+
+add_subdirectory(src)
+add_subdirectory(apps)
+if(OTDIST_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#include "otdist/communicator.hpp"
+
+namespace otdist {
+
+struct Progress {
+  std::string_view phase;
+  double fraction = 0;  ///< Of this phase, from 0 to 1.
+};
+
+/// Where and how a computation runs. Nothing in it changes the answer.
+struct Context {
+  Communicator comm;
+  /// Bytes that each rank may use. 0 takes most of its share of the machine.
+  std::size_t memory = 0;
+  /// Called now and then on rank 0, from the calling thread.
+  std::function<void(const Progress&)> on_progress;
+  /// Polled from the calling thread. True on any rank makes all of them throw `Stopped`.
+  std::function<bool()> stop_requested;
+};
+
+}  // namespace otdist

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/sample.hpp"
+#include "otdist/dataset.hpp"
+#include "otdist/options.hpp"
+#include "otdist/result.hpp"
+#include "parallel/run.hpp"
+
+namespace otdist {
+
+/// What a measure does with labels.
+enum class LabelUse : std::uint8_t { none, classes, targets };
+
+struct Needs {
+  LabelUse labels = LabelUse::none;
+  bool same_width = true;
+};
+
+struct Prepared {
+  /// Every selected row, for class statistics.
+  Sample all;
+  /// The rows of the outer problem: `all`, unless `max_samples` asks for fewer. It keeps the class
+  /// indices of `all`, so here a class may be without rows.
+  Sample outer;
+};
+
+struct PreparedPair {
+  Prepared a;
+  Prepared b;
+  /// With `datasets` and `notes` filled in, for the measure to complete.
+  Result result;
+};
+
+/// Collective. The one way in for every measure: checks both datasets, then matches their
+/// columns, and selects, preprocesses, clusters and samples their rows.
+PreparedPair prepare(const Dataset& a, const Dataset& b, const DataOptions& options, Needs needs,
+                     Run& run);
+
+}  // namespace otdist

@@ -1,0 +1,79 @@
+#include "data/sample.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "parallel/collectives.hpp"
+#include "parallel/threads.hpp"
+
+namespace otdist {
+namespace {
+
+std::size_t row_grain(const Rows& rows) { return 1 + (1U << 16) / (rows.width() + 8); }
+
+/// One of the rows, the same on all ranks.
+std::vector<double> first_row(const Communicator& comm, const Rows& rows) {
+  std::vector<double> row(rows.width());
+  const auto holder = all_min(comm, std::int64_t{rows.size() > 0 ? comm.rank() : comm.size() - 1});
+  if (holder == comm.rank() && rows.size() > 0) rows.add_to(0, 1, row.data());
+  broadcast(comm, row, static_cast<int>(holder));
+  return row;
+}
+
+/// Summed as offsets from one row, so that a large common offset costs no digits.
+std::vector<double> weighted_mean(const Communicator& comm, const Sample& sample) {
+  const Rows& rows = sample.rows;
+  std::vector<double> mean = first_row(comm, rows);
+  std::vector<std::vector<double>> sums(thread_count(), std::vector<double>(rows.width()));
+  parallel_ranges(rows.size(), row_grain(rows), [&](Range range, std::size_t part) {
+    std::vector<double> offset(rows.width());
+    std::vector<double> sum(rows.width());
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      rows.centred(row, mean.data(), sample.weights[row], offset.data());
+      std::ranges::transform(sum, offset, sum.begin(), std::plus());
+    }
+    sums[part] = std::move(sum);
+  });
+  for (std::size_t part = 1; part < sums.size(); ++part) {
+    std::ranges::transform(sums[0], sums[part], sums[0].begin(), std::plus());
+  }
+  all_reduce(comm, sums[0]);
+  std::ranges::transform(mean, sums[0], mean.begin(), std::plus());
+  return mean;
+}
+
+double weighted_variance(const Communicator& comm, const Sample& sample) {
+  std::vector<double> sums(thread_count());
+  parallel_ranges(sample.rows.size(), row_grain(sample.rows), [&](Range range, std::size_t part) {
+    double sum = 0;
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      sum += sample.weights[row] * sample.rows.squared_distance(row, sample.mean.data());
+    }
+    sums[part] = sum;
+  });
+  return all_sum(comm, std::reduce(sums.begin(), sums.end()));
+}
+
+}  // namespace
+
+void measure_sample(const Communicator& comm, Sample& sample) {
+  sample.total_rows = all_sum(comm, sample.rows.size());
+  const long double here = std::accumulate(sample.weights.begin(), sample.weights.end(), 0.0L);
+  const double mass = all_sum(comm, static_cast<double>(here));
+  for (double& weight : sample.weights) weight /= mass;
+
+  Classes& classes = sample.classes;
+  classes.sizes.assign(classes.count(), 0);
+  classes.masses.assign(classes.count(), 0);
+  for (std::size_t row = 0; row < sample.labels.size(); ++row) {
+    ++classes.sizes[sample.labels[row]];
+    classes.masses[sample.labels[row]] += sample.weights[row];
+  }
+  all_reduce(comm, classes.sizes);
+  all_reduce(comm, classes.masses);
+
+  sample.mean = weighted_mean(comm, sample);
+  sample.variance = weighted_variance(comm, sample);
+}
+
+}  // namespace otdist

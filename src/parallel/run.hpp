@@ -1,0 +1,71 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/function_ref.hpp"
+#include "otdist/context.hpp"
+#include "otdist/result.hpp"
+
+namespace otdist {
+
+/// One computation's ranks, clocks, counters and line to its caller. The default is one rank
+/// that reports nothing, as inner problems on worker threads need.
+class Run {
+ public:
+  Run() = default;
+  explicit Run(Context context);
+
+  /// While it lives, time and progress count towards `name`. Phases nest: the inner one pauses
+  /// the outer. All ranks must enter the same phases in the same order.
+  class Phase {
+   public:
+    Phase(Run& run, std::string_view name) : run_(run), outer_(run.enter(name)) {}
+    Phase(const Phase&) = delete;
+    Phase& operator=(const Phase&) = delete;
+    ~Phase() { run_.enter(outer_); }
+
+   private:
+    Run& run_;
+    std::string outer_;
+  };
+
+  [[nodiscard]] const Communicator& comm() const { return context_.comm; }
+  [[nodiscard]] const Context& context() const { return context_; }
+
+  /// Tells the caller how much of the current phase is done.
+  void report(double fraction) const;
+
+  /// Collective. Throws `Stopped` on all ranks if the caller asked any of them to stop.
+  void stop_if_requested() const;
+
+  /// Collective. `parallel_for` for long loops: it reports progress, heeds a request to stop
+  /// between tasks, and turns a failure on one rank into the same exception on all.
+  void share_tasks(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> body) const;
+
+  /// Collective.
+  [[nodiscard]] RunSummary summary();
+
+  std::int64_t passes = 0;
+  std::int64_t iterations = 0;
+  std::int64_t label_pairs_solved = 0;  ///< Over all ranks.
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Returns the phase that was current.
+  std::string enter(std::string_view phase);
+  void throw_if_requested_here() const;
+
+  Context context_;
+  std::string phase_;
+  Clock::time_point phase_start_ = Clock::now();
+  std::vector<std::pair<std::string, double>> seconds_;
+  std::int64_t bytes_at_start_ = 0;
+};
+
+}  // namespace otdist

@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support OBJECT support/main.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC otdist otdist_internal GTest::gtest GTest::gmock)
+
+set(mpi_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1)
+
+# One program per folder. Suites whose names end in "OnRanks" also run under mpirun.
+file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources OR folder STREQUAL "support")
+    continue()
+  endif()
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_support)
+  add_test(NAME ${folder} COMMAND test_${folder})
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 300)
+  foreach(ranks 1 2 3 4 7)
+    add_test(NAME ${folder}.ranks-${ranks}
+      COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -np ${ranks}
+              $<TARGET_FILE:test_${folder}> --gtest_filter=*OnRanks.*)
+    set_tests_properties(${folder}.ranks-${ranks} PROPERTIES
+      TIMEOUT 300 ENVIRONMENT "${mpi_environment}")
+  endforeach()
+endforeach()

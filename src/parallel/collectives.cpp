@@ -168,6 +168,17 @@ void raw::all_to_all(const Communicator& comm, const void* sent,
                 in.offsets.data(), item.get(), comm.handle().comm);
 }
 
+std::vector<std::string> split_texts(const std::vector<char>& letters,
+                                     const std::vector<std::size_t>& lengths) {
+  std::vector<std::string> texts;
+  const char* next = letters.data();
+  for (const std::size_t length : lengths) {
+    texts.emplace_back(next, next + length);
+    next += length;
+  }
+  return texts;
+}
+
 std::vector<std::string> all_join(const Communicator& comm, const std::vector<std::string>& mine) {
   std::vector<std::size_t> lengths;
   std::vector<char> letters;
@@ -176,13 +187,7 @@ std::vector<std::string> all_join(const Communicator& comm, const std::vector<st
     letters.insert(letters.end(), text.begin(), text.end());
   }
   letters = all_join(comm, letters);
-  std::vector<std::string> all;
-  const char* next = letters.data();
-  for (const std::size_t length : all_join(comm, lengths)) {
-    all.emplace_back(next, next + length);
-    next += length;
-  }
-  return all;
+  return split_texts(letters, all_join(comm, lengths));
 }
 
 }  // namespace otdist

@@ -18,6 +18,8 @@ namespace otdist {
 Communicator split(const Communicator& comm, int group);
 /// The ranks that share memory with this one.
 Communicator split_by_node(const Communicator& comm);
+/// How many those are.
+int ranks_on_node(const Communicator& comm);
 
 /// The payload that this process has handed to MPI so far.
 std::int64_t bytes_sent();
@@ -111,6 +113,10 @@ std::vector<T> all_join(const Communicator& comm, const std::vector<T>& mine) {
   raw::all_gather(comm, mine.data(), all.data(), counts, sizeof(T));
   return all;
 }
+
+/// Not collective. Cuts `letters` into texts of the given lengths.
+std::vector<std::string> split_texts(const std::vector<char>& letters,
+                                     const std::vector<std::size_t>& lengths);
 
 std::vector<std::string> all_join(const Communicator& comm, const std::vector<std::string>& mine);
 

@@ -42,4 +42,11 @@ Communicator split_by_node(const Communicator& comm) {
   return adopt(part);
 }
 
+int ranks_on_node(const Communicator& comm) {
+  if (comm.size() == 1) return 1;
+  int& known = comm.handle().ranks_on_node;
+  if (known == 0) known = split_by_node(comm).size();
+  return known;
+}
+
 }  // namespace otdist

@@ -14,6 +14,7 @@ struct Communicator::Handle {
   ~Handle();
 
   MPI_Comm comm;
+  int ranks_on_node = 0;  ///< 0 until first asked for.
 };
 
 }  // namespace otdist

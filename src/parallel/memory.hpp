@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+#include "otdist/context.hpp"
+
+namespace otdist {
+
+/// Collective. The bytes that each rank may hold in all, its datasets included, and the same on
+/// every rank: `context.memory`, or else most of the rank's share of what the node, its control
+/// group, SLURM and the process's own limits allow.
+std::size_t memory_budget(const Context& context);
+
+}  // namespace otdist

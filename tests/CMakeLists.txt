@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
-add_library(test_support OBJECT support/main.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC otdist otdist_internal GTest::gtest GTest::gmock)
 

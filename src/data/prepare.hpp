@@ -16,6 +16,9 @@ namespace otdist {
 /// What a measure does with labels.
 enum class LabelUse : std::uint8_t { none, classes, targets };
 
+/// Whether a dataset's own labels play a part, in the measure or in choosing its rows.
+bool reads_labels(LabelUse use, const DataOptions::Side& options);
+
 struct Needs {
   LabelUse labels = LabelUse::none;
   bool same_width = true;

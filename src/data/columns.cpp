@@ -11,13 +11,6 @@
 namespace otdist {
 namespace {
 
-/// The axes of a row that are longer than 1.
-std::vector<std::size_t> image_axes(const Origin& origin) {
-  std::vector<std::size_t> axes = origin.row_shape;
-  std::erase(axes, 1);
-  return axes;
-}
-
 void check_shapes(const Origin& a, std::size_t width_a, const Origin& b, std::size_t width_b) {
   if (width_a != width_b) {
     throw InputError(
@@ -65,6 +58,12 @@ std::vector<std::size_t> match_names(const Origin& a, const Origin& b) {
 }
 
 }  // namespace
+
+std::vector<std::size_t> image_axes(const Origin& origin) {
+  std::vector<std::size_t> axes = origin.row_shape;
+  std::erase(axes, 1);
+  return axes;
+}
 
 std::vector<std::size_t> match_columns(const Origin& a, std::size_t width_a, const Origin& b,
                                        std::size_t width_b) {

@@ -7,6 +7,9 @@
 
 namespace otdist {
 
+/// The axes of a row that are longer than 1.
+std::vector<std::size_t> image_axes(const Origin& origin);
+
 /// For each feature of A, the same feature's column in B; empty where they already line up.
 /// Columns are matched by name where both have names. Refuses features that do not correspond.
 std::vector<std::size_t> match_columns(const Origin& a, std::size_t width_a, const Origin& b,

@@ -10,8 +10,6 @@
 namespace otdist {
 namespace {
 
-std::size_t row_grain(const Rows& rows) { return (1U << 16) / (rows.width() + 8); }
-
 /// New rows of `width`, each written by `fill(row, out)`.
 Rows transformed(const Rows& rows, std::size_t width,
                  FunctionRef<void(std::size_t, double*)> fill) {

@@ -71,4 +71,7 @@ class Rows {
   std::shared_ptr<const void> owner_;
 };
 
+/// The fewest rows that are worth a thread, in a loop that reads each once.
+inline std::size_t row_grain(const Rows& rows) { return 1 + (1U << 16) / (rows.width() + 8); }
+
 }  // namespace otdist

@@ -9,8 +9,6 @@
 namespace otdist {
 namespace {
 
-std::size_t row_grain(const Rows& rows) { return 1 + (1U << 16) / (rows.width() + 8); }
-
 /// One of the rows, the same on all ranks.
 std::vector<double> first_row(const Communicator& comm, const Rows& rows) {
   std::vector<double> row(rows.width());

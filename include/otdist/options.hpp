@@ -76,6 +76,10 @@ struct SolverOptions {
   std::optional<double> tolerance;
   std::int64_t max_iterations = 1'000'000;
   Precision precision = Precision::automatic;
+
+  [[nodiscard]] double resolved_tolerance() const {
+    return tolerance.value_or(outer == Outer::exact ? 1e-6 : 1e-4);
+  }
 };
 
 /// Transport between the features alone.

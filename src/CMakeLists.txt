@@ -1,6 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(otdist STATIC ${sources})
 add_library(otdist::otdist ALIAS otdist)
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS OTDIST_VERSION="${PROJECT_VERSION}")
 
 # What code that includes the headers under src/ needs: the library and its tests.
 add_library(otdist_internal INTERFACE)

@@ -65,10 +65,11 @@ double ControlGroups::cpus() const {
   return tightest(*this, "cpu", [](const std::string& folder) { return cpu_quota_in(folder); });
 }
 
+double slurm_cpus() { return environment_number("SLURM_CPUS_ON_NODE"); }
+
 double slurm_memory_bytes() {
-  const double mebibytes =
-      std::min(environment_number("SLURM_MEM_PER_NODE"),
-               environment_number("SLURM_MEM_PER_CPU") * environment_number("SLURM_CPUS_ON_NODE"));
+  const double mebibytes = std::min(environment_number("SLURM_MEM_PER_NODE"),
+                                    environment_number("SLURM_MEM_PER_CPU") * slurm_cpus());
   return mebibytes * (1 << 20);
 }
 

@@ -18,5 +18,6 @@ struct ControlGroups {
 
 /// What SLURM allocated on this node, whether or not it enforces that.
 double slurm_memory_bytes();
+double slurm_cpus();
 
 }  // namespace otdist

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "catalog/binder.hpp"
+#include "otdist/io.hpp"
+#include "otdist/options.hpp"
+
+// Every option of every measure, by name. Defaults come from the option structs.
+namespace otdist::catalog {
+
+/// A binder that also keeps how each of a measure's two datasets is to be read.
+struct MeasureBinder : Binder {
+  using Binder::Binder;
+
+  std::array<ReadOptions, 2> read;
+};
+
+void declare_otdd(MeasureBinder& bind, OtddOptions& options);
+void declare_jdot(MeasureBinder& bind, OtddOptions& options);
+void declare_sinkhorn(MeasureBinder& bind, TransportOptions& options);
+void declare_wasserstein(MeasureBinder& bind, TransportOptions& options);
+void declare_otce(MeasureBinder& bind, OtceOptions& options);
+void declare_f_otce(MeasureBinder& bind, OtceOptions& options);
+void declare_jc_otce(MeasureBinder& bind, JcOtceOptions& options);
+void declare_sliced(MeasureBinder& bind, SlicedOptions& options);
+void declare_sotdd(MeasureBinder& bind, SotddOptions& options);
+void declare_gromov(MeasureBinder& bind, GromovOptions& options);
+/// For `gaussian` and `mmd`, which have no options of their own.
+void declare_features_only(MeasureBinder& bind, DataOptions& options);
+
+/// For commands that read one dataset.
+void declare_reading(Binder& bind, ReadOptions& options);
+
+}  // namespace otdist::catalog

@@ -1,0 +1,61 @@
+#include "catalog/job.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "catalog/report.hpp"
+#include "otdist/error.hpp"
+#include "parallel/collectives.hpp"
+#include "parallel/memory.hpp"
+#include "parallel/run.hpp"
+#include "parallel/threads.hpp"
+
+namespace otdist::catalog {
+namespace {
+
+/// Collective.
+void check_memory(const Job& job, Shape shape_a, Shape shape_b, const Context& context) {
+  const auto need = [&](Shape a, Shape b, int ranks, int threads) {
+    if (job.preprocess == Preprocess::none) return job.memory_need(a, b, ranks, threads);
+    const double as_read = own_rows_memory(a, ranks) + own_rows_memory(b, ranks);
+    a.value_bytes = b.value_bytes = sizeof(double);
+    return as_read + job.memory_need(a, b, ranks, threads);
+  };
+  const auto threads = static_cast<int>(all_max(context.comm, thread_count()));
+  refuse_unless_fits(need, shape_a, shape_b, context.comm.size(), threads, memory_budget(context));
+}
+
+/// Collective.
+std::array<Dataset, 2> read_both(const Job& job, const std::string& a, const std::string& b,
+                                 Run& run) {
+  const Run::Phase phase(run, "read");
+  const Source first(a, job.read[0], run.context());
+  const Source second(b, job.read[1], run.context());
+  check_memory(job, first.shape(), second.shape(), run.context());
+  return {first.read(run.context()), second.read(run.context())};
+}
+
+void check_finite(const Result& result) {
+  for (const auto& [name, field] : kResultFields) {
+    if (std::isfinite((result.*field).value_or(0))) continue;
+    throw InputError(fmt::format(
+        "the {} is beyond the range of float64; scale the features down, or lower --p", name));
+  }
+}
+
+}  // namespace
+
+Result compare_sources(const Job& job, const std::string& a, const std::string& b,
+                       const Context& context) {
+  Run reading(context);
+  const std::array<Dataset, 2> datasets = read_both(job, a, b, reading);
+  const RunSummary read = reading.summary();
+  Result result = job.compute(datasets[0], datasets[1], context);
+  check_finite(result);
+  result.run.seconds.insert(result.run.seconds.begin(), read.seconds.begin(), read.seconds.end());
+  result.run.bytes_communicated += read.bytes_communicated;
+  return result;
+}
+
+}  // namespace otdist::catalog

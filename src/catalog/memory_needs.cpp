@@ -1,0 +1,89 @@
+#include "catalog/memory_needs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/words.hpp"
+#include "otdist/error.hpp"
+
+namespace otdist::catalog {
+namespace {
+
+/// Candidates, potentials and weights.
+constexpr double kSolverBytesPerRow = 4096;
+constexpr double kTileBytesPerThread = 8 << 20;
+/// The classes are not known before the labels are read.
+constexpr double kAssumedClasses = 1000;
+constexpr int kMostRanks = 1 << 20;
+
+double rows_per_part(Shape shape, int parts) {
+  return std::ceil(static_cast<double>(shape.rows) / parts);
+}
+
+/// The rows of A and of B in one rank's block, on the grid of ranks that makes them fewest.
+std::pair<double, double> block_rows(Shape a, Shape b, int ranks) {
+  std::pair best(rows_per_part(a, 1), rows_per_part(b, 1));
+  for (int side = 1; side * side <= ranks; ++side) {
+    if (ranks % side != 0) continue;
+    for (const int down : {side, ranks / side}) {
+      const std::pair block(rows_per_part(a, down), rows_per_part(b, ranks / down));
+      if (block.first + block.second < best.first + best.second) best = block;
+    }
+  }
+  return best;
+}
+
+double block_memory(Shape shape, double rows, int ranks) {
+  const int copied_bytes = ranks > 1 ? shape.value_bytes : 0;
+  constexpr int kQuantisedBytes = 2;
+  return rows *
+         (static_cast<double>(shape.width) * (copied_bytes + kQuantisedBytes) + kSolverBytesPerRow);
+}
+
+double factor_memory(Shape shape, double block_rows) {
+  const auto width = static_cast<double>(shape.width);
+  const double rows = std::max(static_cast<double>(shape.rows), 1.0);
+  return block_rows * std::min(1.0, kAssumedClasses * width / rows) * width * sizeof(float);
+}
+
+}  // namespace
+
+double own_rows_memory(Shape shape, int ranks) {
+  return rows_per_part(shape, ranks) * static_cast<double>(shape.width) * shape.value_bytes;
+}
+
+double transport_memory(Shape a, Shape b, int ranks, int threads) {
+  const auto [rows_a, rows_b] = block_rows(a, b, ranks);
+  return own_rows_memory(a, ranks) + own_rows_memory(b, ranks) + block_memory(a, rows_a, ranks) +
+         block_memory(b, rows_b, ranks) + threads * kTileBytesPerThread;
+}
+
+double labelled_transport_memory(Shape a, Shape b, int ranks, int threads) {
+  const auto [rows_a, rows_b] = block_rows(a, b, ranks);
+  return transport_memory(a, b, ranks, threads) + factor_memory(a, rows_a) +
+         factor_memory(b, rows_b);
+}
+
+void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int threads,
+                        std::size_t budget) {
+  const auto allowed = static_cast<double>(budget);
+  const double needed = need(a, b, ranks, threads);
+  if (needed <= allowed) return;
+  int enough = ranks + 1;
+  while (enough <= kMostRanks && need(a, b, enough, threads) > allowed) {
+    // Past small counts, try only those that make squarish grids.
+    enough = enough < 4096 ? enough + 1 : (enough / 4096 + 1) * 4096;
+  }
+  const std::string remedy =
+      enough <= kMostRanks
+          ? fmt::format("run on {} ranks with that much each, or allow more", enough)
+          : "no number of ranks would do with so little, so allow more";
+  throw InputError(fmt::format(
+      "the job needs about {} of memory per rank on {} rank{}, and each may use {}; {} with "
+      "--memory",
+      readable_bytes(needed), ranks, ranks == 1 ? "" : "s", readable_bytes(allowed), remedy));
+}
+
+}  // namespace otdist::catalog

@@ -1,0 +1,7 @@
+#include "otdist/version.hpp"
+
+namespace otdist {
+
+std::string_view version() { return OTDIST_VERSION; }
+
+}  // namespace otdist

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/binder.hpp"
+#include "otdist/context.hpp"
+
+namespace otdist::cli {
+
+struct Arguments {
+  std::vector<std::string> operands;
+  /// Those of the command alone: --json, --quiet, --threads and --memory are already taken out.
+  catalog::Settings settings;
+};
+
+/// What a command has to say. Rank 0 prints one of its two forms.
+struct Report {
+  std::string json;
+  /// These may hold users' text as it is: printing makes it safe for a terminal.
+  std::vector<std::string> lines;
+  bool converged = true;
+};
+
+struct Command {
+  struct Operand {
+    std::string_view name;
+    std::string_view help;
+  };
+
+  std::string_view name;
+  std::string_view alias;
+  std::string_view group;  ///< Its heading in the help.
+  std::string_view summary;
+  std::vector<Operand> operands;
+  std::vector<std::string> examples;
+  /// Its options at their defaults, as a `catalog::Binder` without settings records them.
+  std::function<std::vector<catalog::Option>()> options;
+  /// Collective. It refuses the settings that it does not use, by `Binder::refuse_unused`.
+  std::function<Report(const Arguments&, const Context&)> run;
+};
+
+/// One for each measure in the catalog.
+std::vector<Command> measure_commands();
+
+}  // namespace otdist::cli

@@ -1,0 +1,116 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/help.hpp"
+#include "otdist/error.hpp"
+#include "otdist/version.hpp"
+
+namespace otdist::cli {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+catalog::Binder bind_common(catalog::Settings settings, CommonOptions& common) {
+  catalog::Binder bind(std::move(settings));
+  bind.flag({"json", "", "Print one JSON object instead of the summary"}, common.json);
+  bind.flag({"quiet", "", "Show no progress"}, common.quiet);
+  bind.value({"threads", "N", "Threads per rank; by default its share of the cores"},
+             common.threads);
+  bind.value({"memory", "SIZE", "Memory per rank, such as 4G; by default most of its share"},
+             common.memory);
+  if (common.threads && (common.threads < 1 || common.threads > kMostThreads)) {
+    throw InputError(
+        fmt::format("--threads must be from 1 to {}, not {}", kMostThreads, *common.threads));
+  }
+  return bind;
+}
+
+const Command& find_command(std::span<const Command> commands, std::string_view word) {
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    if (word == command.name || (!word.empty() && word == command.alias)) return command;
+    names.push_back(command.name);
+  }
+  throw InputError(
+      fmt::format("'{}' is not a command; start with one of {}, or see 'otdist --help'", word,
+                  fmt::join(names, ", ")));
+}
+
+void add_options(CLI::App& parser, const std::vector<catalog::Option>& options,
+                 catalog::Settings& settings) {
+  for (const catalog::Option& option : options) {
+    for (const std::string& form : option.forms()) {
+      if (option.placeholder.empty()) {
+        parser.add_flag_callback("--" + form, [&settings, form] { settings[form] = ""; })
+            ->disable_flag_override();
+      } else {
+        parser.add_option("--" + form, [&settings, form](const CLI::results_t& texts) {
+          settings[form] = texts.front();
+          return true;
+        });
+      }
+    }
+  }
+}
+
+/// Sorts the words that were no known option into operands and unknown options.
+std::vector<std::string> operands_of(const Command& command,
+                                     const std::vector<std::string>& words) {
+  std::vector<std::string> operands;
+  bool options_ended = false;
+  for (const std::string& word : words) {
+    if (options_ended || !word.starts_with('-')) {
+      operands.push_back(word);
+    } else if (word == "--") {
+      options_ended = true;
+    } else {
+      throw InputError(fmt::format("{0} does not use {1}; see 'otdist {0} --help'", command.name,
+                                   word.substr(0, word.find('='))));
+    }
+  }
+  if (operands.size() == command.operands.size()) return operands;
+  const bool surplus = operands.size() > command.operands.size();
+  throw InputError(
+      fmt::format("the usage is '{}', but got {} name{}{}", usage(command), operands.size(),
+                  operands.size() == 1 ? "" : "s",
+                  surplus ? "; put a pattern in quotes, and commas but no spaces in a list" : ""));
+}
+
+CommandLine parse_command(const Command& command, std::span<char* const> words) {
+  CommandLine line{.command = &command};
+  const std::vector<catalog::Option> own = command.options();
+  const std::vector<catalog::Option> common = bind_common({}, line.common).options();
+  catalog::Settings settings;
+  CLI::App parser;
+  parser.allow_extras();
+  add_options(parser, own, settings);
+  add_options(parser, common, settings);
+  try {
+    parser.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.help = command_help(command, own, common)};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see 'otdist {} --help'", error.what(), command.name));
+  }
+  line.arguments.operands = operands_of(command, parser.remaining());
+  line.arguments.settings = bind_common(std::move(settings), line.common).unused();
+  return line;
+}
+
+}  // namespace
+
+CommandLine parse_command_line(std::span<const Command> commands, std::span<char* const> words) {
+  if (words.empty()) throw InputError("name a measure and two datasets; see 'otdist --help'");
+  const std::string_view first = words.front();
+  if (first == "--version") return {.help = fmt::format("otdist {}\n", version())};
+  if (first == "--help" || first == "-h" || first == "help") {
+    return {.help = program_help(commands)};
+  }
+  return parse_command(find_command(commands, first), words.subspan(1));
+}
+
+}  // namespace otdist::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "otdist/result.hpp"
+
+namespace otdist::cli {
+
+/// The readable form of a result.
+std::vector<std::string> summary_lines(const Result& result);
+
+}  // namespace otdist::cli

@@ -1,0 +1,66 @@
+#include "labels/class_points.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "otdist/error.hpp"
+#include "parallel/collectives.hpp"
+
+namespace otdist {
+
+LabelPoints ClassPoints::fetch(std::span<const std::uint32_t> labels) const {
+  LabelPoints fetched{.points = store.fetch(labels).rows};
+  for (const std::uint32_t label : labels) fetched.extras.push_back(extras[label]);
+  return fetched;
+}
+
+ClassPoints mean_points(const ClassMoments& moments, bool add_variances, const Communicator& comm) {
+  const std::size_t width = moments.origin.size();
+  Buffer<double> points(moments.labels.size() * width);
+  std::vector<double> extras(moments.owners.size());
+  for (std::size_t index = 0; index < moments.labels.size(); ++index) {
+    std::ranges::copy(moments.mean(index), &points[index * width]);
+    if (add_variances) extras[moments.labels[index]] = moments.total_variance(index);
+  }
+  all_reduce(comm, extras);
+  return {store_one_row_each(comm, moments.owners, Rows(std::move(points), width)),
+          std::move(extras)};
+}
+
+ClassPoints diagonal_points(ClassMoments moments, const Communicator& comm) {
+  for (std::size_t index = 0; index < moments.labels.size(); ++index) {
+    for (double& value : moments.variances(index)) value = std::sqrt(value);
+  }
+  return {store_one_row_each(comm, moments.owners, Rows(std::move(moments.values), moments.stride)),
+          std::vector<double>(moments.owners.size())};
+}
+
+PointsOfBoth name_points(const Classes& a, const Classes& b, const Communicator& comm) {
+  std::unordered_map<std::string_view, double> numbers;
+  const auto points_of = [&](const Classes& classes) {
+    const std::vector<int> owners = class_owners(classes, comm.size());
+    Buffer<double> points;
+    for (std::size_t label = 0; label < classes.count(); ++label) {
+      const auto next = static_cast<double>(numbers.size());
+      const double number = numbers.try_emplace(classes.names[label], next).first->second;
+      if (owners[label] == comm.rank()) points.push_back(number);
+    }
+    return ClassPoints{store_one_row_each(comm, owners, Rows(std::move(points), 1)),
+                       std::vector<double>(classes.count())};
+  };
+  PointsOfBoth points = {points_of(a), points_of(b)};
+  if (numbers.size() == a.count() + b.count()) {
+    throw InputError(fmt::format(
+        "the datasets have no label in common (A has {:?}, B has {:?}), so every pair of rows "
+        "mismatches; give both one set of labels, or use otdd, which needs none in common",
+        a.names.front(), b.names.front()));
+  }
+  return points;
+}
+
+}  // namespace otdist

@@ -1,0 +1,121 @@
+#include "labels/label_distances.hpp"
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "labels/class_points.hpp"
+#include "labels/gaussian_pairs.hpp"
+#include "labels/pair_table.hpp"
+#include "otdist/error.hpp"
+
+namespace otdist {
+namespace {
+
+/// Which datasets give a term its rows and its columns: 0 for A, 1 for B.
+struct Term {
+  std::size_t rows;
+  std::size_t columns;
+};
+
+class ClassDistance final : public LabelDistance {
+ public:
+  /// Without a `method`, the points give the distance itself.
+  ClassDistance(std::shared_ptr<const PointsOfBoth> points, Term term, double cap,
+                std::unique_ptr<PairMethod> method, Run& run)
+      : points_(std::move(points)), term_(term), cap_(cap) {
+    if (method) table_.emplace(std::move(method), term.rows == term.columns, run);
+  }
+
+  LabelPoints points(Side side, std::span<const std::uint32_t> labels) override {
+    return (*points_)[side == Side::row ? term_.rows : term_.columns].fetch(labels);
+  }
+  [[nodiscard]] double cap() const override { return cap_; }
+  [[nodiscard]] bool closed_form() const override { return !table_; }
+
+  std::vector<Interval> solve(std::span<const LabelPair> pairs) override {
+    if (!table_) throw std::logic_error("a label distance in closed form has no pairs to solve");
+    return table_->solve(pairs);
+  }
+
+ private:
+  std::shared_ptr<const PointsOfBoth> points_;
+  Term term_;
+  double cap_;
+  std::optional<PairTable> table_;
+};
+
+/// Builds the three terms for each kind of `Inner`.
+struct Builder {
+  const Sample& a;
+  const Sample& b;
+  const LabelAccuracy& accuracy;
+  Run& run;
+
+  LabelDistances terms(PointsOfBoth points, double cap,
+                       FunctionRef<std::unique_ptr<PairMethod>(Term)> method_for) const {
+    const auto shared = std::make_shared<const PointsOfBoth>(std::move(points));
+    const auto make = [&](Term term) {
+      return std::make_unique<ClassDistance>(shared, term, cap, method_for(term), run);
+    };
+    return {make({0, 1}), make({0, 0}), make({1, 1})};
+  }
+
+  [[nodiscard]] LabelDistances closed_form(PointsOfBoth points, double cap = kInfinity) const {
+    return terms(std::move(points), cap, [](Term) { return nullptr; });
+  }
+
+  [[nodiscard]] ClassMoments moments_of(const Sample& sample, Variances variances) const {
+    return class_moments(run.comm(), sample, a.mean, variances);
+  }
+
+  [[nodiscard]] LabelDistances between_means(bool add_variances) const {
+    return closed_form({mean_points(moments_of(a, Variances::total), add_variances, run.comm()),
+                        mean_points(moments_of(b, Variances::total), add_variances, run.comm())});
+  }
+
+  LabelDistances operator()(inner::Gaussian gaussian) const {
+    const BuresOptions options{accuracy.p, accuracy.relative, accuracy.absolute, accuracy.precision,
+                               gaussian.root};
+    std::vector<std::shared_ptr<const ClassFactors>> factors;
+    const auto fit = [&](const Sample& sample) {
+      ClassMoments moments = moments_of(sample, Variances::per_feature);
+      factors.push_back(
+          std::make_shared<const ClassFactors>(sample, moments, options.relative_slack(), run));
+      return diagonal_points(std::move(moments), run.comm());
+    };
+    return terms({fit(a), fit(b)}, kInfinity, [&](Term term) {
+      return gaussian_pairs(factors[term.rows], factors[term.columns], options);
+    });
+  }
+
+  LabelDistances operator()(inner::Diagonal /*kind*/) const {
+    return closed_form({diagonal_points(moments_of(a, Variances::per_feature), run.comm()),
+                        diagonal_points(moments_of(b, Variances::per_feature), run.comm())});
+  }
+  LabelDistances operator()(inner::Means /*kind*/) const { return between_means(false); }
+  LabelDistances operator()(inner::UpperBound /*kind*/) const { return between_means(true); }
+  LabelDistances operator()(inner::Mismatch /*kind*/) const {
+    return closed_form(name_points(a.classes, b.classes, run.comm()), 1);
+  }
+
+  LabelDistances operator()(const inner::Exact& /*kind*/) const {
+    throw InputError("--inner exact is not available; use --inner gaussian");
+  }
+  LabelDistances operator()(const inner::Sinkhorn& /*kind*/) const {
+    throw InputError("--inner sinkhorn is not available; use --inner gaussian");
+  }
+  LabelDistances operator()(inner::Continuous /*kind*/) const {
+    throw std::logic_error("continuous labels form no classes");
+  }
+};
+
+}  // namespace
+
+LabelDistances class_distances(const Sample& a, const Sample& b, const Inner& inner,
+                               const LabelAccuracy& accuracy, Run& run) {
+  const Run::Phase phase(run, "class statistics");
+  return std::visit(Builder{a, b, accuracy, run}, inner);
+}
+
+}  // namespace otdist

@@ -1,0 +1,218 @@
+#include "labels/pair_table.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <utility>
+
+#include "parallel/collectives.hpp"
+#include "parallel/route.hpp"
+#include "parallel/threads.hpp"
+
+namespace otdist {
+namespace {
+
+/// Keys sort by band of columns, then by row: a band's classes stay in cache as the rows pass.
+constexpr unsigned kBandBits = 6;
+constexpr std::uint64_t kInBand = (1U << kBandBits) - 1;
+
+std::uint64_t key_of(LabelPair pair) {
+  const std::uint64_t band = pair.column >> kBandBits;
+  return (band << 32 | pair.row) << kBandBits | (pair.column & kInBand);
+}
+
+LabelPair pair_of(std::uint64_t key) {
+  return {static_cast<std::uint32_t>(key >> kBandBits),
+          static_cast<std::uint32_t>((key >> 32 & ~kInBand) | (key & kInBand))};
+}
+
+/// Cuts the labels into `count` runs of about equal bytes, and gives each label's run.
+std::vector<int> group_labels(const std::vector<std::size_t>& bytes, int count) {
+  const std::size_t each = total_of(bytes) / static_cast<std::size_t>(count) + 1;
+  std::vector<int> groups;
+  std::size_t before = 0;
+  for (const std::size_t size : bytes) {
+    groups.push_back(static_cast<int>(before / each));
+    before += size;
+  }
+  return groups;
+}
+
+/// The distinct labels on one side of a batch.
+class BatchSide {
+ public:
+  explicit BatchSide(const std::vector<std::size_t>& bytes)
+      : bytes_(bytes), places_(bytes.size(), kAbsent) {}
+
+  [[nodiscard]] const std::vector<std::uint32_t>& labels() const { return labels_; }
+  [[nodiscard]] std::size_t extra_bytes(std::uint32_t label) const {
+    return places_[label] == kAbsent ? bytes_[label] : 0;
+  }
+
+  std::uint32_t place_of(std::uint32_t label) {
+    if (places_[label] == kAbsent) {
+      places_[label] = static_cast<std::uint32_t>(labels_.size());
+      labels_.push_back(label);
+    }
+    return places_[label];
+  }
+
+ private:
+  static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
+
+  const std::vector<std::size_t>& bytes_;
+  std::vector<std::uint32_t> places_;
+  std::vector<std::uint32_t> labels_;
+};
+
+/// Runs of neighbouring pairs, the dearest first, small enough that all threads end together.
+std::vector<Range> cut_into_tasks(std::span<const LabelPair> pairs, const PairMethod& method) {
+  constexpr double kShortestTask = 5e4;
+  constexpr double kLongestTask = 5e6;
+  double total = 0;
+  for (const LabelPair pair : pairs) total += method.cost(pair);
+  const double goal =
+      std::clamp(total / static_cast<double>(16 * thread_count()), kShortestTask, kLongestTask);
+
+  std::vector<std::pair<double, Range>> tasks;
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    const double cost = method.cost(pairs[k]);
+    if (tasks.empty() || tasks.back().first + cost > goal) tasks.emplace_back(0, Range{k, k});
+    tasks.back().first += cost;
+    ++tasks.back().second.end;
+  }
+  std::ranges::stable_sort(tasks, std::greater(),
+                           [&](const auto& task) { return std::max(task.first, goal); });
+  std::vector<Range> ranges(tasks.size());
+  std::ranges::transform(tasks, ranges.begin(), [](const auto& task) { return task.second; });
+  return ranges;
+}
+
+}  // namespace
+
+PairTable::PairTable(std::unique_ptr<PairMethod> method, bool symmetric, Run& run)
+    : method_(std::move(method)),
+      symmetric_(symmetric),
+      run_(run),
+      row_bytes_(method_->bytes(Side::row)),
+      column_bytes_(method_->bytes(Side::column)),
+      row_groups_(group_labels(row_bytes_, run.comm().size())),
+      column_groups_(group_labels(column_bytes_, run.comm().size())) {}
+
+std::vector<Interval> PairTable::solve(std::span<const LabelPair> pairs) {
+  const Run::Phase phase(run_, "label distances");
+  const Communicator& comm = run_.comm();
+  std::vector<std::uint64_t> keys(pairs.size());
+  std::vector<int> homes(pairs.size());
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    LabelPair pair = pairs[k];
+    if (symmetric_ && pair.row > pair.column) std::swap(pair.row, pair.column);
+    keys[k] = key_of(pair);
+    // Whole blocks of the table share a home, so that neighbouring pairs share their classes.
+    homes[k] = (row_groups_[pair.row] + column_groups_[pair.column]) % comm.size();
+  }
+  const Route route(comm, homes);
+  return route.backward(look_up(route.forward(keys)));
+}
+
+std::vector<Interval> PairTable::look_up(const std::vector<std::uint64_t>& keys) {
+  Buffer<hwy::K64V64> requests(keys.size());
+  for (std::size_t k = 0; k < keys.size(); ++k) requests[k] = {.value = k, .key = keys[k]};
+  hwy::Sorter()(requests.data(), requests.size(), hwy::SortAscending());
+
+  std::vector<std::uint64_t> new_keys;
+  std::vector<LabelPair> new_pairs;
+  auto known = keys_.begin();
+  for (const hwy::K64V64& request : requests) {
+    while (known != keys_.end() && *known < request.key) ++known;
+    if (known != keys_.end() && *known == request.key) continue;
+    if (!new_keys.empty() && new_keys.back() == request.key) continue;
+    const LabelPair pair = pair_of(request.key);
+    if (symmetric_ && pair.row == pair.column) continue;
+    new_keys.push_back(request.key);
+    new_pairs.push_back(pair);
+  }
+  remember(new_keys, share_out(new_pairs));
+
+  std::vector<Interval> answers(keys.size());
+  std::size_t place = 0;
+  for (const hwy::K64V64& request : requests) {
+    while (place < keys_.size() && keys_[place] < request.key) ++place;
+    if (place < keys_.size() && keys_[place] == request.key) {
+      answers[request.value] = answers_[place];
+    }
+  }
+  return answers;
+}
+
+void PairTable::remember(const std::vector<std::uint64_t>& keys,
+                         const std::vector<Interval>& answers) {
+  std::size_t old = keys_.size();
+  keys_.resize(old + keys.size());
+  answers_.resize(keys_.size());
+  for (std::size_t fresh = keys.size(); fresh > 0;) {
+    const std::size_t place = old + fresh - 1;
+    const bool take_old = old > 0 && keys_[old - 1] > keys[fresh - 1];
+    keys_[place] = take_old ? keys_[--old] : keys[--fresh];
+    answers_[place] = take_old ? answers_[old] : answers[fresh];
+  }
+}
+
+std::vector<Interval> PairTable::share_out(const std::vector<LabelPair>& pairs) {
+  const Communicator& comm = run_.comm();
+  const std::size_t count = all_sum(comm, pairs.size());
+  run_.label_pairs_solved += static_cast<std::int64_t>(count);
+  if (count == 0) return {};
+  if (comm.size() == 1) return solve_in_batches(pairs);
+
+  double here = 0;
+  for (const LabelPair pair : pairs) here += method_->cost(pair);
+  const std::vector<double> costs = all_gather(comm, here);
+  const double share = std::reduce(costs.begin(), costs.end()) / comm.size();
+  double before = std::reduce(costs.begin(), costs.begin() + comm.rank());
+  std::vector<int> solvers;
+  solvers.reserve(pairs.size());
+  for (const LabelPair pair : pairs) {
+    const double cost = method_->cost(pair);
+    solvers.push_back(std::min(static_cast<int>((before + cost / 2) / share), comm.size() - 1));
+    before += cost;
+  }
+  const Route route(comm, solvers);
+  return route.backward(solve_in_batches(route.forward(pairs)));
+}
+
+std::vector<Interval> PairTable::solve_in_batches(const std::vector<LabelPair>& pairs) {
+  // About one block of the table. On one rank that is all of it, and fetching copies nothing.
+  constexpr std::size_t kLeastBudget = std::size_t{16} << 20;
+  const std::size_t budget =
+      std::max(kLeastBudget, (total_of(row_bytes_) + total_of(column_bytes_)) /
+                                 static_cast<std::size_t>(run_.comm().size()));
+  std::vector<Interval> answers(pairs.size());
+  for (std::size_t done = 0; any_rank(run_.comm(), done < pairs.size());) {
+    BatchSide rows(row_bytes_);
+    BatchSide columns(column_bytes_);
+    std::vector<LabelPair> batch;
+    std::size_t bytes = 0;
+    for (const LabelPair pair : std::span(pairs).subspan(done)) {
+      const std::size_t extra = rows.extra_bytes(pair.row) + columns.extra_bytes(pair.column);
+      // Very large classes still come in enough pairs for the threads.
+      if (extra > 0 && bytes + extra > budget && batch.size() >= thread_count()) break;
+      bytes += extra;
+      batch.push_back({rows.place_of(pair.row), columns.place_of(pair.column)});
+    }
+    const auto tasks = cut_into_tasks(std::span(pairs).subspan(done, batch.size()), *method_);
+    method_->with_classes(rows.labels(), columns.labels(), [&](PairMethod::Solve solve_pairs) {
+      run_.share_tasks(tasks.size(), [&](std::size_t task, std::size_t thread) {
+        const Range range = tasks[task];
+        solve_pairs({&batch[range.begin], range.size()},
+                    {&answers[done + range.begin], range.size()}, thread);
+      });
+    });
+    done += batch.size();
+  }
+  return answers;
+}
+
+}  // namespace otdist

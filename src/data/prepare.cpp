@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "data/cluster.hpp"
 #include "data/columns.hpp"
 #include "data/intake.hpp"
 #include "data/preprocess.hpp"
@@ -97,9 +98,13 @@ class Preparation {
                                  classes_dropped_, classes_dropped_ + sample.classes.count()));
   }
 
-  void label_by_clusters(std::uint64_t /*seed*/) {
+  void label_by_clusters(std::uint64_t seed) {
     if (intake.has_labels()) notes_.push_back(name() + ": clusters replace its own labels.");
-    throw InputError("--cluster is not available in this build");
+    try {
+      notes_.push_back(name() + ": " + cluster(sample, options_.cluster, seed, run_));
+    } catch (const InputError& error) {
+      throw InputError(name() + ": " + error.what());
+    }
     apply_min_class_size();
     if (classes_dropped_ > 0) measure_sample(run_.comm(), sample);
     classes_ = sample.classes.count();

@@ -66,6 +66,16 @@ double labelled_transport_memory(Shape a, Shape b, int ranks, int threads) {
          factor_memory(b, rows_b);
 }
 
+double sliced_memory(Shape a, Shape b, int ranks, int threads) {
+  constexpr double kWeightBytesPerRow = 48;
+  constexpr double kSortBytesPerRow = 56;
+  const double rows = rows_per_part(a, 1) + rows_per_part(b, 1);
+  // A batch of projections shrinks to an eighth of the memory.
+  return 8.0 / 7 *
+         (own_rows_memory(a, ranks) + own_rows_memory(b, ranks) + rows * kWeightBytesPerRow +
+          threads * (rows * kSortBytesPerRow + kTileBytesPerThread));
+}
+
 void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int threads,
                         std::size_t budget) {
   const auto allowed = static_cast<double>(budget);

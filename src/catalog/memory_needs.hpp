@@ -17,6 +17,8 @@ double own_rows_memory(Shape shape, int ranks);
 double transport_memory(Shape a, Shape b, int ranks, int threads);
 /// For transport whose cost also needs each class's covariance factor.
 double labelled_transport_memory(Shape a, Shape b, int ranks, int threads);
+/// For the sliced measures, whose threads each sort all the rows along one direction at a time.
+double sliced_memory(Shape a, Shape b, int ranks, int threads);
 
 /// Throws `InputError`, with the memory and the ranks that would do, unless `need` is within each
 /// rank's `budget`.

@@ -3,6 +3,7 @@ if(OTDIST_WERROR)
   add_compile_options(-Werror)
 endif()
 if(OTDIST_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Quick to compile and to run, with line numbers in reports.
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Checks the format, the layering, and the C++, Python and shell code, tests included.
+# Usage: scripts/lint.sh [FILE.cpp...]    Given files, clang-tidy looks only at those.
+source "$(dirname "$0")/common.sh"
+
+build_dir=${BUILD_DIR:-build}
+tools=$build_dir/lint
+scripts/install-packages.sh build test lint
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+say "clang-format, includes and shellcheck"
+files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
+scripts/check-includes.sh
+files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=scripts
+
+say "ruff and mypy"
+[[ -x $tools/venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$tools/venv"
+"$tools/venv/bin/pip" install --quiet --requirement scripts/lint-requirements.txt
+"$tools/venv/bin/ruff" check
+"$tools/venv/bin/ruff" format --check --exclude '*.md'
+files '*.py' ':!tests' | xargs --no-run-if-empty "$tools/venv/bin/mypy" --strict
+
+say "clang-tidy"
+cmake -S . -B "$tools/cmake" --log-level=WARNING -DOTDIST_BUILD_TESTS=ON
+# clang rejects GCC's omp.h, so LLVM's goes first, in a folder by itself.
+mkdir -p "$tools/include"
+ln -sf /usr/lib/llvm-19/lib/clang/19/include/omp.h "$tools/include"
+# Otherwise a file of vector kernels is read once for each instruction set.
+files "${@:-*.cpp}" | xargs --max-args=1 --max-procs="$(cores)" \
+  clang-tidy-19 -p "$tools/cmake" --quiet --extra-arg=-fno-caret-diagnostics \
+  --extra-arg-before="-isystem$(realpath "$tools/include")" \
+  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-march=native

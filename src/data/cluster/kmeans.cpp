@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMostIterations = 300;
 /// The iterations end once no more than one row in this many changes cluster.
-constexpr std::size_t kRowsPerMove = 10'000;
+constexpr std::size_t kRowsPerMove = 1'000;
 constexpr std::int64_t kUnassigned = -1;
 
 /// Collective. Whole numbers up to 2^20. The weights' last digits depend on the order in which

@@ -1,0 +1,52 @@
+#include "cost/block.hpp"
+
+#include <algorithm>
+
+#include "parallel/threads.hpp"
+
+namespace otdist {
+
+std::vector<double> squared_distances(const Rows& rows, const std::vector<double>& point) {
+  std::vector<double> distances(rows.size());
+  parallel_ranges(rows.size(), 1 + 100'000 / (rows.width() + 16), [&](Range range, std::size_t) {
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      distances[row] = rows.squared_distance(row, point.data());
+    }
+  });
+  return distances;
+}
+
+Block::Block(const Cloud& cloud, const Communicator& all, const Communicator& sharers)
+    : piece(cloud),
+      axis(sharers, cloud.size()),
+      rows(cloud.rows.all_join(sharers)),
+      weights(axis.spread(cloud.weights)),
+      labels(axis.spread(cloud.labels)),
+      squared_radii(axis.spread(squared_distances(cloud.rows, cloud.whole->centre))) {
+  for (const double weight : weights) log_weights.push_back(std::log(weight));
+
+  const std::vector<int> owners = all_gather(sharers, all.rank());
+  const std::size_t step = cloud.whole->tile_rows;
+  std::size_t begin = 0;
+  for (std::size_t k = 0; k < owners.size(); ++k) {
+    const std::size_t end = begin + axis.piece_sizes()[k];
+    auto id = static_cast<std::size_t>(owners[k]);
+    for (; begin < end; begin = std::min(begin + step, end)) {
+      const Range points{begin, std::min(begin + step, end)};
+      tiles.push_back({points, id, label_runs(labels, points)});
+      id += static_cast<std::size_t>(all.size());
+    }
+  }
+}
+
+const PackedRows& Block::packed(Format format) {
+  if (!packed_ || packed_->format() != format) {
+    packed_.reset();
+    std::vector<Range> ranges;
+    for (const Tile& tile : tiles) ranges.push_back(tile.points);
+    packed_ = std::make_unique<PackedRows>(rows, ranges, *piece.whole, squared_radii, format);
+  }
+  return *packed_;
+}
+
+}  // namespace otdist

@@ -1,0 +1,59 @@
+#include "cost/feature_tiles.hpp"
+
+#include <algorithm>
+
+namespace otdist {
+
+FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
+    : matrix_(matrix),
+      rows_(matrix.rows().packed(format)),
+      columns_(matrix.columns().packed(format)),
+      // The padding keeps a tile's rows out of each other's cache sets.
+      stride_(matrix.columns().piece.whole->tile_rows + 16) {
+  // At p = 2 the norms cancel against the potentials in float64. Otherwise a tile adds them itself.
+  const bool narrow_sum = matrix.p() != 2 && format != Format::float64;
+  const double sum_error = narrow_sum ? 8 * kRoundoff<float> : 8 * kRoundoff<double>;
+  const double error = product_error(format, matrix.width());
+  const auto prepare = [&](const Block& block, const Block& other, std::vector<double>& norms,
+                           std::vector<double>& errors) {
+    norms = matrix.symmetric() ? block.squared_radii
+                               : squared_distances(block.rows, other.piece.whole->centre);
+    for (std::size_t k = 0; k < norms.size(); ++k) {
+      errors.push_back(error * block.squared_radii[k] + sum_error * norms[k]);
+      norms[k] -= errors[k] + matrix.squared_offset() / 2;
+    }
+  };
+  prepare(matrix.rows(), matrix.columns(), norms_.rows, errors_.rows);
+  prepare(matrix.columns(), matrix.rows(), norms_.columns, errors_.columns);
+}
+
+void FeatureTiles::store_products(std::size_t bytes) {
+  if (!stored_.empty()) return;
+  const std::size_t value_bytes = format() == Format::float64 ? sizeof(double) : sizeof(float);
+  tile_bytes_ = matrix_.rows().piece.whole->tile_rows * stride_ * value_bytes;
+  stored_.resize(matrix_.rows().tiles.size() * matrix_.columns().tiles.size());
+  store_.resize(std::min(stored_.size(), bytes / tile_bytes_) * tile_bytes_);
+}
+
+template <class Real>
+const Real* FeatureTiles::products(std::size_t row_tile, std::size_t column_tile, Real* scratch) {
+  Real* out = scratch;
+  if (!stored_.empty()) {
+    std::byte*& place = stored_[row_tile * matrix_.columns().tiles.size() + column_tile];
+    if (place != nullptr) return reinterpret_cast<const Real*>(place);
+    if (const std::size_t offset = used_.fetch_add(tile_bytes_); offset < store_.size()) {
+      place = store_.data() + offset;
+      out = reinterpret_cast<Real*>(place);
+      // Kernels read whole vectors, past the end of a short tile.
+      const bool is_short = matrix_.columns().tiles[column_tile].points.size() % kTileStep != 0;
+      if (is_short) std::fill_n(out, tile_bytes_ / sizeof(Real), Real{0});
+    }
+  }
+  rows_.multiply(row_tile, columns_, column_tile, out, stride_);
+  return out;
+}
+
+template const float* FeatureTiles::products(std::size_t, std::size_t, float*);
+template const double* FeatureTiles::products(std::size_t, std::size_t, double*);
+
+}  // namespace otdist

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "cost/cost_matrix.hpp"
+
+namespace otdist {
+
+/// Squared distances by tile, as row_norm + column_norm + scale · product. Each cloud is centred on
+/// its own mean, so the offset between them costs no digits, and the norms are lowered by the
+/// rounding error, so a tile never overstates a distance.
+class FeatureTiles {
+ public:
+  FeatureTiles(const CostMatrix& matrix, Format format);
+
+  [[nodiscard]] Format format() const { return rows_.format(); }
+  [[nodiscard]] double product_scale() const { return -2 * rows_.unit() * columns_.unit(); }
+  /// On the sides of the block.
+  [[nodiscard]] const LineValues& norms() const { return norms_; }
+  /// The distance between the rows of every tile's storage.
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+
+  /// How much a tile may understate the squared distance of an entry.
+  [[nodiscard]] double shortfall(std::size_t row, std::size_t column) const {
+    return 2 * (errors_.rows[row] + errors_.columns[column]);
+  }
+
+  /// From now on, stores the products that it computes, up to `bytes` of them.
+  void store_products(std::size_t bytes);
+
+  /// A tile's products: stored ones, or else computed into `scratch`. Threads may ask for
+  /// different tiles at once.
+  template <class Real>
+  const Real* products(std::size_t row_tile, std::size_t column_tile, Real* scratch);
+
+ private:
+  const CostMatrix& matrix_;
+  const PackedRows& rows_;
+  const PackedRows& columns_;
+  std::size_t stride_;
+  LineValues norms_;
+  LineValues errors_;
+  std::size_t tile_bytes_ = 0;
+  Buffer<std::byte> store_;
+  std::atomic<std::size_t> used_ = 0;
+  std::vector<std::byte*> stored_;  ///< By tile. Empty until storing starts.
+};
+
+}  // namespace otdist

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cost/block.hpp"
+#include "cost/ground_cost.hpp"
+
+namespace otdist {
+
+/// The label part of the cost, for the labels of this rank's block. It starts with lower bounds
+/// and holds only the pairs that were solved since, so it never has classes × classes entries.
+/// Labels are numbered as in the clouds.
+class LabelTable {
+ public:
+  enum class State : std::uint8_t { bounded, solved, just_solved };
+  struct Cell {
+    double cost = 0;  ///< Never above the true cost.
+    State state = State::solved;
+  };
+
+  /// Collective.
+  LabelTable(Communicator comm, const GroundCost& ground, const Block& rows, const Block& columns,
+             bool symmetric);
+
+  /// Whether some pairs may be only bounded.
+  [[nodiscard]] bool lazy() const { return distance_ != nullptr && !distance_->closed_form(); }
+
+  [[nodiscard]] Cell cell(LabelPair pair) const;
+
+  /// Writes the cells of `row` against `columns`, whose labels ascend, `step` apart.
+  void fill(std::uint32_t row, std::span<const LabelRun> columns, Cell* out,
+            std::size_t step) const;
+
+  /// Collective. Solves the pairs that any rank wants, and returns how many they are.
+  std::size_t solve(std::vector<LabelPair> wanted);
+
+  /// Collective. How far the true label cost of a plan on solved pairs can exceed the table's,
+  /// given that the plan costs at most `plan_cost` in all.
+  [[nodiscard]] double doubt(double plan_cost) const;
+
+ private:
+  struct SideLabels {
+    std::vector<std::uint32_t> ids;    ///< The caller's label for each of the cloud's.
+    std::vector<std::int32_t> places;  ///< In `points`, or −1 for a label of other blocks.
+    LabelPoints points;
+  };
+  struct Solved {
+    std::uint32_t column = 0;
+    std::uint32_t round = 0;
+    double cost = 0;
+  };
+
+  SideLabels fetch(Side side, const Block& block);
+  [[nodiscard]] double cost_of(double squared_distance) const;
+  void record_width(Interval cost);
+
+  Communicator comm_;
+  LabelDistance* distance_;
+  double p_;
+  double weight_;
+  bool symmetric_;
+  SideLabels rows_;
+  SideLabels columns_;
+  std::vector<std::vector<Solved>> solved_;  ///< By the row label's place, in column order.
+  std::uint32_t round_ = 0;
+  /// Entry k: the widest interval among those wider than 2^−k of their lower end.
+  std::array<double, 48> widest_{};
+};
+
+}  // namespace otdist

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "core/buffer.hpp"
+#include "cost/cloud.hpp"
+
+namespace otdist {
+
+/// The numbers in which tiles of inner products are computed, from fastest to finest.
+enum class Format : std::uint8_t { int16, float32, float64 };
+
+/// The computed 2 x·y lies within this times |x|² + |y|² of the true one.
+double product_error(Format format, std::size_t width);
+
+/// Centred rows, scaled to about unit length and laid out for products of tile with tile.
+class PackedRows {
+ public:
+  PackedRows(const Rows& rows, const std::vector<Range>& tiles, const Cloud::Whole& whole,
+             const std::vector<double>& squared_radii, Format format);
+
+  [[nodiscard]] Format format() const { return format_; }
+  /// The length that became 1.
+  [[nodiscard]] double unit() const { return unit_; }
+
+  /// The inner products of one of these tiles with one of `other`'s. `out` has room for both
+  /// tiles' sizes rounded up to `kTileStep`. Doubles are for float64, floats for the rest.
+  void multiply(std::size_t tile, const PackedRows& other, std::size_t other_tile, float* out,
+                std::size_t stride) const;
+  void multiply(std::size_t tile, const PackedRows& other, std::size_t other_tile, double* out,
+                std::size_t stride) const;
+
+ private:
+  void quantise(const Rows& rows, const std::vector<double>& centre,
+                const std::vector<double>& squared_radii);
+  template <class Real>
+  Buffer<Real> centre_rows(const Rows& rows, const std::vector<double>& centre) const;
+
+  Format format_;
+  std::size_t width_;
+  double unit_;
+  std::vector<Range> tiles_;
+  std::size_t tile_rows_;
+  Buffer<float> floats_;
+  Buffer<double> doubles_;
+  Buffer<std::int32_t> panels_;
+  std::vector<float> quanta_;  ///< What 1 stands for in each row of the panels.
+};
+
+}  // namespace otdist

@@ -1,0 +1,182 @@
+#include "cost/sweeper.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "cost/tile_evaluator.hpp"
+#include "parallel/threads.hpp"
+
+namespace otdist {
+namespace {
+
+using State = LabelTable::State;
+
+/// An unsolved label pair that may carry mass in one tile.
+struct Want {
+  std::size_t column_tile = 0;
+  LabelPair pair;
+  double gain = 0;  ///< The largest f + g − feature cost among its entries.
+};
+
+template <class Real>
+class Sweep {
+ public:
+  Sweep(const CostMatrix& matrix, FeatureTiles& features, TileBounds& bounds,
+        const LineValues& potentials, const SweepSettings& settings, TileConsumer& consumer)
+      : matrix_(matrix),
+        features_(features),
+        bounds_(bounds),
+        potentials_(potentials),
+        settings_(settings),
+        consumer_(consumer),
+        workers_(thread_count()),
+        wants_(matrix.rows().tiles.size()) {}
+
+  std::size_t run(Run& run) {
+    run.share_tasks(wants_.size(), [&](std::size_t tile, std::size_t thread) {
+      visit_row_of_tiles(tile, thread);
+    });
+    if (settings_.unsolved != UnsolvedPairs::solve_if_needed || !matrix_.label_table().lazy()) {
+      return 0;
+    }
+    std::vector<LabelPair> pairs;
+    for (const std::vector<Want>& wants : wants_) {
+      for (const Want& want : wants) pairs.push_back(want.pair);
+    }
+    const std::size_t solved = matrix_.label_table().solve(std::move(pairs));
+    if (solved == 0) return 0;
+    revisiting_ = true;
+    run.share_tasks(wants_.size(), [&](std::size_t tile, std::size_t thread) {
+      revisit_row_of_tiles(tile, thread);
+    });
+    return solved;
+  }
+
+ private:
+  using Patch = typename TileEvaluator<Real>::Patch;
+  struct Worker {
+    TileEvaluator<Real> evaluator;
+    std::vector<LabelTable::Cell> cells;
+    std::vector<Patch> patches;
+  };
+
+  /// The lowest gain that is of use in a tile.
+  [[nodiscard]] double floor(std::size_t row_tile, std::size_t column_tile) const {
+    return settings_.epsilon *
+           std::min(consumer_.floor(row_tile, column_tile), -settings_.label_depth);
+  }
+
+  [[nodiscard]] std::size_t most_promising(std::size_t row_tile) const {
+    const auto middle = [](const Block::Tile& t) { return t.points.begin + t.points.size() / 2; };
+    const std::size_t row = middle(matrix_.rows().tiles[row_tile]);
+    EntryReader entries(matrix_);
+    std::pair<double, std::size_t> best(-kInfinity, 0);
+    for (std::size_t tile = 0; tile < matrix_.columns().tiles.size(); ++tile) {
+      const std::size_t column = middle(matrix_.columns().tiles[tile]);
+      best = std::max(best, {potentials_.columns[column] - entries.cost(row, column), tile});
+    }
+    return best.second;
+  }
+
+  void visit_row_of_tiles(std::size_t row_tile, std::size_t thread) {
+    const std::vector<Block::Tile>& columns = matrix_.columns().tiles;
+    // Otherwise staggered, so that threads seldom meet at one column tile.
+    const std::size_t first =
+        settings_.rows_move ? most_promising(row_tile) : thread * columns.size() / workers_.size();
+    for (std::size_t step = 0; step < columns.size(); ++step) {
+      const std::size_t tile = (first + step) % columns.size();
+      if (matrix_.symmetric() && columns[tile].id < matrix_.rows().tiles[row_tile].id) continue;
+      const double lowest = floor(row_tile, tile);
+      if (bounds_.remembered(row_tile, tile) < lowest) continue;
+      const double gain = bounds_.from_features(row_tile, tile, lowest);
+      if (gain < lowest) {
+        bounds_.remember(row_tile, tile, gain);
+      } else {
+        visit(row_tile, tile, gain - lowest, thread);
+      }
+    }
+  }
+
+  void revisit_row_of_tiles(std::size_t row_tile, std::size_t thread) {
+    std::optional<std::size_t> done;
+    for (const Want& want : wants_[row_tile]) {
+      if (want.column_tile == done) continue;
+      const double gain = want.gain - matrix_.label_table().cell(want.pair).cost;
+      if (gain < floor(row_tile, want.column_tile)) continue;
+      visit(row_tile, want.column_tile, kInfinity, thread);
+      done = want.column_tile;
+    }
+  }
+
+  [[nodiscard]] Patch patch_for(LabelTable::Cell cell) const {
+    if (revisiting_) return {cell.cost, cell.state == State::just_solved};
+    if (cell.state != State::bounded) return {cell.cost};
+    return {cell.cost, settings_.unsolved == UnsolvedPairs::use_bounds,
+            settings_.unsolved == UnsolvedPairs::solve_if_needed};
+  }
+
+  /// Label costs above `affordable` put their entries below the floor.
+  void visit(std::size_t row_tile, std::size_t column_tile, double affordable, std::size_t thread) {
+    std::optional<Worker>& slot = workers_[thread];
+    Worker& worker =
+        slot ? *slot : slot.emplace(Worker{{matrix_, features_, potentials_, settings_.epsilon}});
+    const Block::Tile& rows = matrix_.rows().tiles[row_tile];
+    const Block::Tile& columns = matrix_.columns().tiles[column_tile];
+    matrix_.label_cells(rows, columns, worker.cells);
+    worker.patches.resize(worker.cells.size());
+    std::ranges::transform(worker.cells, worker.patches.begin(),
+                           [&](LabelTable::Cell cell) { return patch_for(cell); });
+    const auto matters = [&](const Patch& patch) {
+      return (patch.shown || patch.watched) && patch.label_cost <= affordable;
+    };
+    if (std::ranges::none_of(worker.patches, matters)) return;
+
+    const Tile<Real> tile = worker.evaluator.evaluate(row_tile, column_tile, worker.patches);
+    const double top = worker.evaluator.top() * settings_.epsilon;
+    bounds_.remember(row_tile, column_tile, top);
+    if (top < floor(row_tile, column_tile)) return;
+    for (std::size_t k = 0; k < worker.patches.size(); ++k) {
+      const Patch& patch = worker.patches[k];
+      if (!patch.watched || patch.top <= -settings_.label_depth) continue;
+      const LabelPair pair = matrix_.table_pair(rows.runs[k / columns.runs.size()].label,
+                                                columns.runs[k % columns.runs.size()].label);
+      wants_[row_tile].push_back(
+          {column_tile, pair, patch.top * settings_.epsilon + patch.label_cost});
+    }
+    if (std::ranges::none_of(worker.patches, &Patch::shown)) return;
+    consumer_.take(tile, thread);
+    if (settings_.rows_move) bounds_.rows_moved(row_tile);
+  }
+
+  const CostMatrix& matrix_;
+  FeatureTiles& features_;
+  TileBounds& bounds_;
+  const LineValues& potentials_;
+  const SweepSettings& settings_;
+  TileConsumer& consumer_;
+  std::vector<std::optional<Worker>> workers_;
+  std::vector<std::vector<Want>> wants_;  ///< By row tile.
+  bool revisiting_ = false;               ///< For the pairs that were just solved.
+};
+
+}  // namespace
+
+Sweeper::Sweeper(CostMatrix matrix, Format format) : matrix_(std::move(matrix)), bounds_(matrix_) {
+  set_format(format);
+}
+
+void Sweeper::set_format(Format format) {
+  features_.reset();
+  features_ = std::make_unique<FeatureTiles>(matrix_, format);
+}
+
+std::size_t Sweeper::sweep(const LineValues& potentials, const SweepSettings& settings,
+                           TileConsumer& consumer, Run& run) {
+  bounds_.start(potentials);
+  if (features_->format() == Format::float64) {
+    return Sweep<double>(matrix_, *features_, bounds_, potentials, settings, consumer).run(run);
+  }
+  return Sweep<float>(matrix_, *features_, bounds_, potentials, settings, consumer).run(run);
+}
+
+}  // namespace otdist

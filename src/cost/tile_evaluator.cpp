@@ -1,0 +1,132 @@
+#include "cost/tile_evaluator.hpp"
+
+#include <algorithm>
+
+#include "cost/tile_kernels.hpp"
+
+namespace otdist {
+
+template <class Real>
+TileEvaluator<Real>::TileEvaluator(const CostMatrix& matrix, FeatureTiles& features,
+                                   const LineValues& potentials, double epsilon)
+    : matrix_(matrix),
+      features_(features),
+      potentials_(potentials),
+      per_epsilon_(1 / epsilon),
+      norm_scale_(std::pow(matrix.feature_weight() / epsilon, 2 / matrix.p())),
+      folded_scale_(matrix.p() == 2 ? norm_scale_ : 0),
+      products_(matrix.rows().piece.whole->tile_rows * features.stride(), 0),
+      exponents_(products_.size()),
+      unrounded_rows_(matrix.rows().piece.whole->tile_rows),
+      unrounded_columns_(features.stride()),
+      row_terms_(unrounded_rows_.size()),
+      row_norms_(unrounded_rows_.size()),
+      column_terms_(features.stride()),
+      column_norms_(features.stride(), 0),
+      mask_(features.stride(), 0),
+      column_tops_(features.stride()) {}
+
+template <class Real>
+void TileEvaluator<Real>::load_columns(Range columns, std::size_t padded) {
+  const double* norms = &features_.norms().columns[columns.begin];
+  const double* potentials = &potentials_.columns[columns.begin];
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    unrounded_columns_[j] = potentials[j] * per_epsilon_ - folded_scale_ * norms[j];
+    column_norms_[j] = static_cast<Real>(norm_scale_ * norms[j]);
+  }
+  std::fill(&column_terms_[columns.size()], &column_terms_[padded], kernels::kAbsent);
+}
+
+template <class Real>
+double TileEvaluator<Real>::load_rows(Range rows) {
+  const double* norms = &features_.norms().rows[rows.begin];
+  const double* potentials = &potentials_.rows[rows.begin];
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    unrounded_rows_[i] = potentials[i] * per_epsilon_ - folded_scale_ * norms[i];
+    row_norms_[i] = static_cast<Real>(norm_scale_ * norms[i]);
+  }
+  // What the rows have in common cancels against the label cost, so must do so before rounding.
+  // The median of three is not led astray by an outlier.
+  const double first = unrounded_rows_[0];
+  const double last = unrounded_rows_[rows.size() - 1];
+  const double common =
+      std::clamp(unrounded_rows_[rows.size() / 2], std::min(first, last), std::max(first, last));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    row_terms_[i] = static_cast<Real>(unrounded_rows_[i] - common);
+  }
+  return common;
+}
+
+template <class Real>
+void TileEvaluator<Real>::evaluate_run(const Block::Tile& columns, Range rows, const Real* products,
+                                       Real* exponents, std::span<Patch> patches) {
+  const auto part_of_tile = [&](std::size_t run) {
+    const Range points = columns.runs[run].points;
+    return Range{points.begin - columns.points.begin, points.end - columns.points.begin};
+  };
+  const double common = load_rows(rows);
+  for (std::size_t run = 0; run < patches.size(); ++run) {
+    const double shift = common - patches[run].label_cost * per_epsilon_;
+    const Real mask = patches[run].shown ? 0 : kernels::kAbsent;
+    const Range part = part_of_tile(run);
+    for (std::size_t j = part.begin; j < part.end; ++j) {
+      column_terms_[j] = static_cast<Real>(unrounded_columns_[j] + shift);
+      mask_[j] = mask;
+    }
+  }
+  const Real top =
+      kernels::exponents<Real>({.products = products,
+                                .exponents = exponents,
+                                .stride = features_.stride(),
+                                .rows = rows.size(),
+                                .columns = round_up(columns.points.size(), kTileStep),
+                                .p = matrix_.p(),
+                                .scale = static_cast<Real>(norm_scale_ * features_.product_scale()),
+                                .row_terms = row_terms_.data(),
+                                .column_terms = column_terms_.data(),
+                                .row_norms = row_norms_.data(),
+                                .column_norms = column_norms_.data(),
+                                .mask = mask_.data(),
+                                .column_tops = column_tops_.data()});
+  top_ = std::max<double>(top_, top);
+  for (std::size_t run = 0; run < patches.size(); ++run) {
+    if (!patches[run].watched) continue;
+    const Range part = part_of_tile(run);
+    Real patch_top = kernels::kAbsent;
+    for (std::size_t j = part.begin; j < part.end; ++j) {
+      patch_top = std::max(patch_top, column_tops_[j]);
+    }
+    patches[run].top = patch_top;
+  }
+}
+
+template <class Real>
+Tile<Real> TileEvaluator<Real>::evaluate(std::size_t row_tile, std::size_t column_tile,
+                                         std::span<Patch> patches) {
+  const Block::Tile& rows = matrix_.rows().tiles[row_tile];
+  const Block::Tile& columns = matrix_.columns().tiles[column_tile];
+  const std::size_t padded = round_up(columns.points.size(), kTileStep);
+  const std::size_t stride = features_.stride();
+  const Real* products = matrix_.feature_weight() == 0
+                             ? products_.data()
+                             : features_.products(row_tile, column_tile, products_.data());
+  load_columns(columns.points, padded);
+  top_ = kernels::kAbsent;
+  for (std::size_t run = 0; run < rows.runs.size(); ++run) {
+    const Range points = rows.runs[run].points;
+    const std::size_t offset = (points.begin - rows.points.begin) * stride;
+    evaluate_run(columns, points, products + offset, exponents_.data() + offset,
+                 patches.subspan(run * columns.runs.size(), columns.runs.size()));
+  }
+  if (matrix_.symmetric() && rows.id == columns.id) {
+    for (std::size_t i = 0; i < rows.points.size(); ++i) {
+      std::fill_n(&exponents_[i * stride], i + 1, kernels::kAbsent);
+    }
+  }
+  return {row_tile, column_tile, rows.points, columns.points, padded, exponents_.data(), stride};
+}
+
+template class TileEvaluator<float>;
+template class TileEvaluator<double>;
+
+}  // namespace otdist

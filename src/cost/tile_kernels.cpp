@@ -1,0 +1,223 @@
+#include "cost/tile_kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <tuple>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cost/tile_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// The maths functions need highway.h first.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace otdist::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Real>
+using Tag = hn::CappedTag<Real, 16>;
+
+/// Keeps clear of overflow, and of the slow subnormal numbers even after weighting.
+template <class D>
+HWY_INLINE hn::Vec<D> clamped_exp(D d, hn::Vec<D> x) {
+  return hn::Exp(d, hn::Clamp(x, hn::Set(d, -kHighestExponent), hn::Set(d, kHighestExponent)));
+}
+
+template <class Real, class Cost>
+HWY_INLINE Real exponents_with(const TileRows<Real>& shared, Cost cost) {
+  const TileRows<Real> tile = shared;
+  const Tag<Real> d;
+  auto top = hn::Set(d, kAbsent);
+  for (std::size_t j = 0; j < tile.columns; j += hn::Lanes(d)) {
+    const auto column_term = hn::LoadU(d, tile.column_terms + j);
+    const auto mask = hn::LoadU(d, tile.mask + j);
+    auto column_top = hn::Set(d, kAbsent);
+    for (std::size_t i = 0; i < tile.rows; ++i) {
+      const auto terms = hn::Add(hn::Set(d, tile.row_terms[i]), column_term);
+      const auto z = hn::Sub(terms, cost(i, j, hn::LoadU(d, tile.products + i * tile.stride + j)));
+      column_top = hn::Max(column_top, z);
+      hn::StoreU(hn::Add(z, mask), d, tile.exponents + i * tile.stride + j);
+    }
+    hn::StoreU(column_top, d, tile.column_tops + j);
+    top = hn::Max(top, column_top);
+  }
+  return hn::GetLane(hn::MaxOfLanes(d, top));
+}
+
+template <class Real>
+Real exponents(const TileRows<Real>& tile) {
+  const Tag<Real> d;
+  using V = hn::Vec<Tag<Real>>;
+  const V scale = hn::Set(d, tile.scale);
+  if (tile.p == 2) {
+    return exponents_with(tile, [&](std::size_t, std::size_t, V product)
+                                    HWY_ATTR { return hn::Mul(scale, product); });
+  }
+  const auto squared = [&](std::size_t i, std::size_t j, V product) HWY_ATTR {
+    const V norms = hn::Add(hn::Set(d, tile.row_norms[i]), hn::LoadU(d, tile.column_norms + j));
+    return hn::Max(hn::MulAdd(scale, product, norms), hn::Set(d, Real{1e-30F}));
+  };
+  if (tile.p == 1) {
+    return exponents_with(tile, [&](std::size_t i, std::size_t j, V product)
+                                    HWY_ATTR { return hn::Sqrt(squared(i, j, product)); });
+  }
+  const V half_p = hn::Set(d, static_cast<Real>(tile.p / 2));
+  return exponents_with(tile, [&](std::size_t i, std::size_t j, V product) HWY_ATTR {
+    return clamped_exp(d, hn::Mul(half_p, hn::Log(d, squared(i, j, product))));
+  });
+}
+
+template <class Real>
+Real maximum(const Real* values, std::size_t count) {
+  const Tag<Real> d;
+  auto top = hn::LoadU(d, values);
+  for (std::size_t j = hn::Lanes(d); j < count; j += hn::Lanes(d)) {
+    top = hn::Max(top, hn::LoadU(d, values + j));
+  }
+  return hn::GetLane(hn::MaxOfLanes(d, top));
+}
+
+template <class Real>
+Real weighted_exponentials(const Real* exponents, const Real* weights, Real shift,
+                           std::size_t count) {
+  const Tag<Real> d;
+  auto sum = hn::Zero(d);
+  for (std::size_t j = 0; j < count; j += hn::Lanes(d)) {
+    const auto z = hn::Sub(hn::LoadU(d, exponents + j), hn::Set(d, shift));
+    sum = hn::MulAdd(clamped_exp(d, z), hn::LoadU(d, weights + j), sum);
+  }
+  return hn::GetLane(hn::SumOfLanes(d, sum));
+}
+
+template <class Real>
+RowSums scan_row(const RowScan<Real>& shared) {
+  const RowScan<Real> row = shared;
+  const Tag<Real> d;
+  const hn::Rebind<std::uint32_t, Tag<Real>> indices;
+  auto mass = hn::Zero(d);
+  auto moment = hn::Zero(d);
+  std::size_t hits = 0;
+  for (std::size_t j = 0; j < row.columns; j += hn::Lanes(d)) {
+    const auto z = hn::LoadU(d, row.exponents + j);
+    const auto counts = hn::Gt(z, hn::Set(d, row.negligible));
+    if (!hn::AllFalse(d, counts)) {
+      const auto power = hn::IfThenElseZero(counts, clamped_exp(d, z));
+      const auto share = hn::Mul(power, hn::LoadU(d, row.column_weights + j));
+      mass = hn::Add(mass, share);
+      moment = hn::MulAdd(share, z, moment);
+      hn::StoreU(hn::MulAdd(power, hn::Set(d, row.row_weight), hn::LoadU(d, row.column_sums + j)),
+                 d, row.column_sums + j);
+    }
+    const auto key = hn::Add(z, hn::LoadU(d, row.noise + j));
+    const auto passes = hn::Or(hn::Gt(hn::Add(key, hn::LoadU(d, row.column_log_weights + j)),
+                                      hn::Set(d, row.row_threshold)),
+                               hn::Gt(hn::Add(key, hn::Set(d, row.row_log_weight)),
+                                      hn::LoadU(d, row.column_thresholds + j)));
+    if (hn::AllFalse(d, passes)) continue;
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(d, passes, bits.data());
+    hits += hn::CompressBitsStore(hn::Iota(indices, static_cast<std::uint32_t>(j)), bits.data(),
+                                  indices, row.hits + hits);
+  }
+  return {hn::GetLane(hn::SumOfLanes(d, mass)), hn::GetLane(hn::SumOfLanes(d, moment)), hits};
+}
+
+double affine_maximum(const double* values, const double* offsets, std::size_t stride,
+                      std::span<const double> slope, std::size_t count) {
+  const auto over = [&](auto d, std::size_t begin, std::size_t end) HWY_ATTR {
+    auto top = hn::Set(d, std::numeric_limits<double>::lowest());
+    for (std::size_t k = begin; k < end; k += hn::Lanes(d)) {
+      auto value = hn::LoadU(d, values + k);
+      for (std::size_t axis = 0; axis < slope.size(); ++axis) {
+        value =
+            hn::MulAdd(hn::Set(d, slope[axis]), hn::LoadU(d, offsets + axis * stride + k), value);
+      }
+      top = hn::Max(top, value);
+    }
+    return hn::GetLane(hn::MaxOfLanes(d, top));
+  };
+  const std::size_t whole = count - count % hn::Lanes(Tag<double>());
+  return std::max(over(Tag<double>(), 0, whole), over(hn::CappedTag<double, 1>(), whole, count));
+}
+
+void exponentiate(std::span<double> values) {
+  const auto over = [&](auto d, std::size_t begin, std::size_t end) HWY_ATTR {
+    const auto lowest = hn::Set(d, -600);
+    for (std::size_t k = begin; k < end; k += hn::Lanes(d)) {
+      const auto x = hn::LoadU(d, &values[k]);
+      hn::StoreU(hn::IfThenElseZero(hn::Gt(x, lowest), hn::Exp(d, hn::Max(x, lowest))), d,
+                 &values[k]);
+    }
+  };
+  const std::size_t whole = values.size() - values.size() % hn::Lanes(Tag<double>());
+  over(Tag<double>(), 0, whole);
+  over(hn::CappedTag<double, 1>(), whole, values.size());
+}
+
+const auto& tile_kernels() {
+  static constexpr std::tuple kInstances(&exponents<float>, &exponents<double>, &maximum<float>,
+                                         &maximum<double>, &weighted_exponentials<float>,
+                                         &weighted_exponentials<double>, &scan_row<float>,
+                                         &scan_row<double>, &affine_maximum, &exponentiate);
+  return kInstances;
+}
+
+}  // namespace otdist::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace otdist::kernels {
+namespace {
+
+HWY_EXPORT(tile_kernels);
+
+/// This processor's version of the kernel that has the type of `like`.
+template <class Kernel>
+Kernel chosen(Kernel /*like*/) {
+  return std::get<Kernel>(HWY_DYNAMIC_DISPATCH(tile_kernels)());
+}
+
+}  // namespace
+
+template <class Real>
+Real exponents(const TileRows<Real>& tile) {
+  return chosen(&exponents<Real>)(tile);
+}
+
+template <class Real>
+Real maximum(const Real* values, std::size_t count) {
+  return chosen(&maximum<Real>)(values, count);
+}
+
+template <class Real>
+Real weighted_exponentials(const Real* exponents, const Real* weights, Real shift,
+                           std::size_t count) {
+  return chosen(&weighted_exponentials<Real>)(exponents, weights, shift, count);
+}
+
+template <class Real>
+RowSums scan_row(const RowScan<Real>& row) {
+  return chosen(&scan_row<Real>)(row);
+}
+
+double affine_maximum(const double* values, const double* offsets, std::size_t stride,
+                      std::span<const double> slope, std::size_t count) {
+  return chosen(&affine_maximum)(values, offsets, stride, slope, count);
+}
+
+void exponentiate(std::span<double> values) { chosen (&exponentiate)(values); }
+
+template float exponents(const TileRows<float>&);
+template double exponents(const TileRows<double>&);
+template float maximum(const float*, std::size_t);
+template double maximum(const double*, std::size_t);
+template float weighted_exponentials(const float*, const float*, float, std::size_t);
+template double weighted_exponentials(const double*, const double*, double, std::size_t);
+template RowSums scan_row(const RowScan<float>&);
+template RowSums scan_row(const RowScan<double>&);
+
+}  // namespace otdist::kernels
+#endif

@@ -1,0 +1,87 @@
+#include "solver/balance.hpp"
+
+#include <algorithm>
+
+namespace otdist {
+namespace {
+
+/// Once the columns' exponents have moved this far apart, the pruning is done anew.
+constexpr double kMaxRange = 10;
+/// The factor that stands in for infinity where a line has lost all its mass to underflow.
+constexpr double kLargestFactor = 1e200;
+
+Vector factors_for(const Vector& targets, const Vector& masses) {
+  return tabulate(targets.size(),
+                  [&](std::size_t k) { return std::min(targets[k] / masses[k], kLargestFactor); });
+}
+
+/// One Sinkhorn iteration on all the candidates.
+LineValues first_factors(const SparsePlan& plan, const LineValues& targets) {
+  Vector rows = factors_for(targets.rows, plan.times(Vector(targets.columns.size(), 1)));
+  if (plan.matrix().symmetric()) {
+    for (double& factor : rows) factor = std::sqrt(factor);
+    return {rows, rows};
+  }
+  Vector columns = factors_for(targets.columns, plan.transposed_times(rows));
+  return {std::move(rows), std::move(columns)};
+}
+
+/// Limits that leave every line its heaviest entries, before and after the columns' factors.
+LineValues pruning_limits(const LineValues& targets, const LineValues& factors, double depth,
+                          bool symmetric) {
+  const Vector columns = tabulate(targets.columns.size(), [&](std::size_t j) {
+    return std::exp(-depth) * targets.columns[j] / factors.columns[j];
+  });
+  return {symmetric ? columns : scaled(targets.rows, std::exp(-depth)), columns};
+}
+
+LineValues each(const LineValues& values, double (*function)(double)) {
+  const auto apply = [&](const Vector& side) {
+    return tabulate(side.size(), [&](std::size_t k) { return function(side[k]); });
+  };
+  return {apply(values.rows), apply(values.columns)};
+}
+
+void absorb(Potentials& potentials, const LineValues& logs, double epsilon) {
+  potentials = {added(potentials.rows, epsilon, logs.rows),
+                added(potentials.columns, epsilon, logs.columns)};
+}
+
+}  // namespace
+
+Balanced balance(const Candidates& candidates, const LineValues& targets, const BalanceGoal& goal,
+                 Potentials& potentials, IterationBudget& budget) {
+  const CostMatrix& matrix = candidates.matrix();
+  const Communicator& comm = matrix.comm();
+  const Vector start = potentials.columns;
+  for (int round = 0;; ++round) {
+    LineValues factors;
+    SparsePlan plan = [&] {
+      const SparsePlan all = candidates.weigh(potentials, goal.epsilon, goal.counting);
+      factors = first_factors(all, targets);
+      return all.pruned(pruning_limits(targets, factors, goal.depth, matrix.symmetric()), factors);
+    }();
+    const LineValues logs = each(factors, std::log);
+    absorb(potentials, logs, goal.epsilon);
+
+    const auto lost = [](const Vector& side) {
+      return std::ranges::find(side, kLargestFactor) != side.end();
+    };
+    double error = kInfinity;
+    bool settled = false;
+    if (!any_rank(comm, lost(factors.rows) || lost(factors.columns))) {
+      const Scaling scaling = scale_to_marginals(plan, targets, goal.error, kMaxRange, budget);
+      absorb(potentials, scaling.logs, goal.epsilon);
+      plan.scale(each(scaling.logs, std::exp));
+      error = scaling.error;
+      settled = scaling.range <= kMaxRange;
+    }
+    const bool out_of_reach =
+        round >= 2 && range_of(comm, added(potentials.columns, -1, start)) > goal.reach;
+    if (settled || out_of_reach || budget.spent() || round == 100) {
+      return {std::move(plan), error, out_of_reach && !settled};
+    }
+  }
+}
+
+}  // namespace otdist

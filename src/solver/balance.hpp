@@ -1,0 +1,30 @@
+#pragma once
+
+#include "solver/candidates.hpp"
+#include "solver/scaling.hpp"
+
+namespace otdist {
+
+struct BalanceGoal {
+  double epsilon = 0;
+  Counting counting = Counting::itself;
+  double error = 0;  ///< In the marginals (L1).
+  /// Candidates with less than exp(−`depth`) of their row and of their column may be left out.
+  double depth = 0;
+  /// How far the potentials may move apart. Without it they would run away where the candidates
+  /// admit no plan.
+  double reach = 0;
+};
+
+struct Balanced {
+  SparsePlan plan;  ///< At the final potentials.
+  double error = 0;
+  bool out_of_reach = false;
+};
+
+/// Collective. Solves the entropic problem on the candidates alone, for the marginals `targets`,
+/// which have one total. Starts from `potentials` and leaves its answer there.
+Balanced balance(const Candidates& candidates, const LineValues& targets, const BalanceGoal& goal,
+                 Potentials& potentials, IterationBudget& budget);
+
+}  // namespace otdist

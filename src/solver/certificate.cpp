@@ -1,0 +1,187 @@
+#include "solver/certificate.hpp"
+
+#include <algorithm>
+
+namespace otdist {
+namespace {
+
+LineValues weights_of(const CostMatrix& matrix) {
+  return {matrix.rows().piece.weights, matrix.columns().piece.weights};
+}
+
+/// Collective.
+double pairing(const Communicator& comm, const LineValues& masses, const LineValues& values) {
+  return dot(comm, masses.rows, values.rows) + dot(comm, masses.columns, values.columns);
+}
+
+/// For the rounding of exponents in tiles, and of sums of potentials.
+double rounding_allowance(const Sketch& sketch) {
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const auto size = [&](const Vector& weights, const Vector& potentials) {
+    return sum_over(matrix.comm(), weights.size(),
+                    [&](std::size_t k) { return weights[k] * std::abs(potentials[k]); });
+  };
+  return 2 * sketch.remainder.roundoff * sketch.epsilon +
+         256 * kRoundoff<double> *
+             (size(matrix.rows().piece.weights, sketch.potentials.rows) +
+              size(matrix.columns().piece.weights, sketch.potentials.columns));
+}
+
+/// The share of the remainder that leaves every line something to carry on its candidates.
+double usable_share(const Sketch& sketch, double width) {
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const Remainder& rest = sketch.remainder;
+  const bool slight = rest.total * sketch.epsilon < 0.02 * width && rest.total < 1e-4;
+  if (!rest.measured || slight) return 0;
+  double share = 1;
+  const auto limit = [&](const Vector& weights, const Vector& picked, const Vector& left) {
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      const double room = weights[k] - std::clamp(picked[k], 1e-6 * weights[k], weights[k]) / 4;
+      if (share * left[k] > room) share = room / left[k];
+    }
+  };
+  limit(matrix.rows().piece.weights, sketch.candidate_masses.rows, rest.masses.rows);
+  limit(matrix.columns().piece.weights, sketch.candidate_masses.columns, rest.masses.columns);
+  return all_min(matrix.comm(), share);
+}
+
+/// The remainder's marginals are rounded, and each unit of mass that they misplace costs about the
+/// spread of the potentials.
+double misplacement_allowance(const Sketch& sketch) {
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const auto spread = [&](const Vector& weights, const Vector& potentials) {
+    const Vector mean(weights.size(), dot(matrix.comm(), weights, potentials));
+    return deviation(matrix.comm(), product(weights, potentials), product(weights, mean));
+  };
+  return sketch.remainder.roundoff / 4 *
+         (spread(matrix.rows().piece.weights, sketch.potentials.rows) +
+          spread(matrix.columns().piece.weights, sketch.potentials.columns));
+}
+
+struct Rounded {
+  double cost = 0;     ///< Entropic.
+  double penalty = 0;  ///< About the part of it that a smaller marginal error would save.
+};
+
+/// Scales down the lines of `plan` that exceed `targets`, and couples what is then missing
+/// independently. A plan's entropic cost follows from its marginals and its potentials.
+Rounded round_to_marginals(const SparsePlan& plan, const Potentials& potentials, double epsilon,
+                           const LineValues& targets, const LineValues& ceilings) {
+  const Communicator& comm = plan.matrix().comm();
+  const auto cuts = [](const Vector& target, const Vector& mass) {
+    return tabulate(target.size(),
+                    [&](std::size_t k) { return mass[k] > target[k] ? target[k] / mass[k] : 1; });
+  };
+  const auto lowered = [&](const Vector& side, const Vector& cut) {
+    return tabulate(side.size(),
+                    [&](std::size_t k) { return side[k] + epsilon * std::log(cut[k]); });
+  };
+  const Vector row_cuts = cuts(targets.rows, plan.times(Vector(targets.columns.size(), 1)));
+  const Vector column_sums = plan.transposed_times(row_cuts);
+  const Vector column_cuts = cuts(targets.columns, column_sums);
+  const LineValues kept{product(row_cuts, plan.times(column_cuts)),
+                        product(column_cuts, column_sums)};
+  const LineValues missing{added(targets.rows, -1, kept.rows),
+                           added(targets.columns, -1, kept.columns)};
+  const double mass = std::clamp(sum(comm, missing.rows), 1e-300, 1.0);
+  const double trace = pairing(comm, missing, ceilings) + epsilon * mass * (1 - 2 * std::log(mass));
+  return {pairing(comm, kept,
+                  {lowered(potentials.rows, row_cuts), lowered(potentials.columns, column_cuts)}) +
+              trace,
+          trace - pairing(comm, missing, potentials)};
+}
+
+}  // namespace
+
+double dual_bound(const Sketch& sketch) {
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const Vector& weights = matrix.rows().piece.weights;
+  // The costs may have been refined since the sweep, which can also move rows.
+  Potentials potentials = sketch.potentials;
+  const Vector picked = sketch.candidates.weigh(potentials, sketch.epsilon, Counting::itself)
+                            .times(Vector(potentials.columns.size(), 1));
+  const double excess = sum_over(matrix.comm(), weights.size(), [&](std::size_t i) {
+    const double moved = (potentials.rows[i] - sketch.potentials.rows[i]) / sketch.epsilon;
+    const double rest = std::log(sketch.remainder.ceilings.rows[i] + 1e-300) + moved;
+    const double own = std::log(picked[i] + 1e-300);
+    const double both = std::max(rest, own) + std::log1p(std::exp(-std::abs(rest - own)));
+    return weights[i] * (both - std::log(weights[i]));
+  });
+  return pairing(matrix.comm(), weights_of(matrix), potentials) - sketch.epsilon * excess -
+         rounding_allowance(sketch);
+}
+
+double dual_bound(const Sketch& sketch, Potentials potentials) {
+  if (!sketch.remainder.measured) return -kInfinity;
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const Communicator& comm = matrix.comm();
+  const double picked = sketch.candidates.weigh(potentials, sketch.epsilon, Counting::itself)
+                            .integral([](std::size_t) { return 1; });
+  // Cauchy-Schwarz bounds the remainder's new mass by its old marginals.
+  const auto log_moment = [&](const Vector& masses, const Vector& now, const Vector& then) {
+    const Vector logs = tabulate(masses.size(), [&](std::size_t k) {
+      return masses[k] > 0 ? std::log(masses[k]) + 2 * (now[k] - then[k]) / sketch.epsilon : -1e300;
+    });
+    const double top = all_max(comm, logs.empty() ? -1e300 : std::ranges::max(logs));
+    return top + std::log(sum_over(comm, logs.size(),
+                                   [&](std::size_t k) { return std::exp(logs[k] - top); }));
+  };
+  const LineValues& ceilings = sketch.remainder.ceilings;
+  const double rest =
+      std::exp((log_moment(ceilings.rows, potentials.rows, sketch.potentials.rows) +
+                log_moment(ceilings.columns, potentials.columns, sketch.potentials.columns)) /
+               2);
+  return pairing(comm, weights_of(matrix), potentials) -
+         sketch.epsilon * std::log(picked + rest + 1e-300) - rounding_allowance(sketch);
+}
+
+ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal goal, double width,
+                      IterationBudget& budget) {
+  const Candidates& candidates = sketch.candidates;
+  const CostMatrix& matrix = candidates.matrix();
+  const Communicator& comm = matrix.comm();
+  const Remainder& rest = sketch.remainder;
+  const double share = usable_share(sketch, width);
+  const LineValues weights = weights_of(matrix);
+  const LineValues targets{added(weights.rows, -share, rest.masses.rows),
+                           added(weights.columns, -share, rest.masses.columns)};
+  const LineValues ceilings = matrix.ceilings();
+
+  const double allowed_penalty = 0.2 * width;
+  const double penalty_per_error = (pairing(comm, weights, ceilings) -
+                                    pairing(comm, weights, potentials) + 40 * sketch.epsilon) /
+                                   2;
+  goal.error = std::min(goal.error, 0.8 * allowed_penalty / std::abs(penalty_per_error));
+  std::optional<Balanced> balanced;
+  Rounded rounded;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    balanced.reset();
+    balanced = balance(candidates, targets, goal, potentials, budget);
+    rounded = round_to_marginals(balanced->plan, potentials, sketch.epsilon, targets, ceilings);
+    if (rounded.penalty <= allowed_penalty || balanced->error > goal.error) break;
+    goal.error = balanced->error * allowed_penalty / rounded.penalty / 2;
+  }
+
+  Potentials unmoved = potentials;
+  const SparsePlan all = candidates.weigh(unmoved, sketch.epsilon, Counting::itself);
+  const double mass = share * rest.total;
+  const double per_mass =
+      (1 - mass) / std::max(all.integral([](std::size_t) { return 1; }), 1e-300);
+  double linear_cost = per_mass * all.integral([&](std::size_t k) { return candidates.cost(k); });
+  double doubt = per_mass * all.integral([&](std::size_t k) { return candidates.doubt(k); });
+  double cost = rounded.cost + rounding_allowance(sketch);
+  if (share > 0) {
+    const double gains = share * pairing(comm, rest.masses, sketch.potentials);
+    cost += gains + sketch.epsilon * mass * std::log(share) + misplacement_allowance(sketch);
+    linear_cost += gains - share * sketch.epsilon * rest.moment;
+    doubt += mass * rest.doubt;
+  }
+  return {.candidates = std::move(balanced->plan),
+          .potentials = std::move(potentials),
+          .remainder_mass = mass,
+          .marginal_error = balanced->error,
+          .upper_bound = cost + doubt + matrix.label_table().doubt(std::max(cost, 0.0)),
+          .linear_cost = std::max(linear_cost + doubt / 2, 0.0)};
+}
+
+}  // namespace otdist

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "solver/balance.hpp"
+#include "solver/sketch.hpp"
+
+namespace otdist {
+
+/// Collective. A lower bound on the entropic cost, from the potentials of the sweep.
+double dual_bound(const Sketch& sketch);
+
+/// Collective. The same from other potentials, which is good while they are near those of the
+/// sweep or the remainder is slight.
+double dual_bound(const Sketch& sketch, Potentials potentials);
+
+/// A plan with the right marginals: a share of the sketch's remainder as it was swept, the
+/// candidates balanced to supply the rest, and a trace of independent coupling for what they miss.
+struct ClosedPlan {
+  SparsePlan candidates;
+  Potentials potentials;
+  double remainder_mass = 0;
+  double marginal_error = 0;  ///< L1, before that trace is added.
+  double upper_bound = 0;     ///< On its entropic cost.
+  double linear_cost = 0;
+};
+
+/// Collective. Starts from `potentials`, and spends the effort that bounds `width` apart need.
+/// `goal.error` is the largest marginal error that will do.
+ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal goal, double width,
+                      IterationBudget& budget);
+
+}  // namespace otdist

@@ -1,0 +1,165 @@
+#include "solver/entropic.hpp"
+
+#include "solver/certificate.hpp"
+#include "solver/first_guess.hpp"
+#include "solver/tune.hpp"
+
+namespace otdist {
+namespace {
+
+constexpr int kMaxSweeps = 60;
+
+/// Exponents below minus this hold too little mass to matter.
+double negligible_depth(double epsilon, const Accuracy& accuracy) {
+  return std::log(100 * std::max(1.0, epsilon / accuracy.scale) /
+                  std::clamp(accuracy.tolerance, 1e-12, 1e-4));
+}
+
+Guess guess_for(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
+                IterationBudget& budget) {
+  if (matrix.symmetric()) return diagonal_guess(matrix, epsilon);
+  return first_guess(matrix, epsilon, accuracy.scale, accuracy.precision, budget);
+}
+
+class EntropicSolver {
+ public:
+  EntropicSolver(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy, Run& run)
+      : epsilon_(epsilon),
+        accuracy_(accuracy),
+        depth_(negligible_depth(epsilon, accuracy)),
+        budget_(run, accuracy.max_iterations),
+        search_(matrix, steering_format(matrix, epsilon, accuracy.precision),
+                guess_for(matrix, epsilon, accuracy, budget_), depth_, budget_) {}
+
+  Transport solve() {
+    for (int sweeps = 1;; ++sweeps) {
+      const bool all_labels = sweep(sweeps);
+      const double estimate = steer();
+      const bool last = all_labels && (budget_.spent() || sweeps >= kMaxSweeps);
+      const double gap = all_labels ? bound_from_below(estimate) : kInfinity;
+      TRACE("  estimate %.9g lower %.9g gap/width %.3g", estimate, bounds_.lower, gap / width_);
+      if (gap <= 0.8 * width_ || last) {
+        Transport result = close();
+        if (result.converged || last) return result;
+        adapt(bounds_.width());
+      } else {
+        adapt(gap);
+      }
+    }
+  }
+
+ private:
+  /// Returns whether the sweep answered for every label pair.
+  bool sweep(int number) {
+    Sweeper& sweeper = search_.sweeper();
+    const CostMatrix& matrix = sweeper.matrix();
+    if (number == 3 && matrix.width() >= 128)
+      sweeper.features().store_products(accuracy_.spare_memory);
+    // The first potentials are too rough to tell which label pairs matter.
+    const UnsolvedPairs unsolved =
+        number == 1 ? search_.guess.unsolved : UnsolvedPairs::solve_if_needed;
+    const double share = number == 1 ? 1 : 0.03 * width_ / epsilon_;
+    const double label_depth =
+        matrix.symmetric() ? depth_ : std::clamp(-std::log(share), TUNE("LD", 7), depth_);
+    search_.sweep(epsilon_, unsolved, label_depth);
+    ++budget_.run().passes;
+    return unsolved == UnsolvedPairs::solve_if_needed || !matrix.label_table().lazy();
+  }
+
+  double steer() {
+    Sketch& sketch = search_.sketch();
+    if (sketch.remainder.doubt > epsilon_ / 2) sketch.candidates.refine_all(budget_.run());
+    const double estimate = search_.steer();
+    width_ = accuracy_.width(std::max(estimate, bounds_.lower));
+    return estimate;
+  }
+
+  /// Raises the lower bound, and returns about how far above it closing the plan would end.
+  double bound_from_below(double estimate) {
+    const Sketch& sketch = search_.sketch();
+    const double at_sweep = dual_bound(sketch);
+    const double lower = std::max(at_sweep, dual_bound(sketch, search_.guess.potentials));
+    bounds_.lower = std::max(bounds_.lower, lower);
+    // The smaller the candidates' part of the plan, the harder they are bent to close it.
+    const double rest = std::min(sketch.remainder.total, 0.9999);
+    const double bending =
+        std::min(std::max(estimate - at_sweep, 0.0), epsilon_) * rest / (1 - rest);
+    return estimate - bounds_.lower + bending + rest * sketch.remainder.doubt;
+  }
+
+  Transport close() {
+    Sketch& sketch = search_.sketch();
+    Potentials& potentials = search_.guess.potentials;
+    sketch.candidates.refine(sketch.candidates.weigh(potentials, epsilon_, Counting::itself),
+                             refinement_ * width_, budget_.run());
+    TRACE("  refined");
+    const auto before = budget_.run().iterations;
+    ClosedPlan closed = close_plan(
+        sketch, potentials, search_.goal(Counting::itself, accuracy_.tolerance), width_, budget_);
+    if (sketch.remainder.total < 0.1) potentials = closed.potentials;
+    bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
+    bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
+    history_.push_back(bounds_);
+    TRACE("  closed its %ld err %.2g rest %.3g [%.9g %.9g] gap/width %.3g",
+          budget_.run().iterations - before, closed.marginal_error, closed.remainder_mass,
+          bounds_.lower, closed.upper_bound, (closed.upper_bound - bounds_.lower) / width_);
+    const bool converged = closed.upper_bound - bounds_.lower <= accuracy_.width(bounds_.lower) &&
+                           closed.marginal_error <= std::max(accuracy_.tolerance, 1e-12);
+    return {.cost = bounds_,
+            .linear_cost = closed.linear_cost,
+            .converged = converged,
+            .plan = std::move(closed.candidates),
+            .unlisted_mass = closed.remainder_mass,
+            .potentials = potentials,
+            .history = history_};
+  }
+
+  /// Spends more on the next sweep where the last one fell short.
+  void adapt(double gap) {
+    Sweeper& sweeper = search_.sweeper();
+    const Remainder& rest = search_.sketch().remainder;
+    const std::size_t width = sweeper.matrix().width();
+    const Format before = sweeper.features().format();
+    const auto too_coarse = [&](Format format) {
+      const double doubt = rest.doubt * product_error(format, width) / product_error(before, width);
+      return std::min(rest.total, 1.0) * doubt + 100 * kRoundoff<float> * epsilon_ > 0.3 * width_;
+    };
+    const bool stalled = std::isfinite(gap) && gap > 0.6 * least_gap_;
+    least_gap_ = std::min(least_gap_, gap);
+    stalls_ += stalled ? 1 : 0;
+
+    Format format = before;
+    if (format == Format::int16 && too_coarse(format)) format = Format::float32;
+    if (format == Format::float32 && too_coarse(format)) format = Format::float64;
+    if (stalled && stalls_ % 2 == 0 && format == before) {
+      format = before == Format::int16 ? Format::float32 : Format::float64;
+    }
+    if (format != before) sweeper.set_format(format);
+    if (format != before && width >= 128) sweeper.features().store_products(accuracy_.spare_memory);
+    if (stalled) refinement_ /= 4;
+    if (stalled && stalls_ % 2 == 1 && stalls_ <= 5) search_.picks *= 2;
+  }
+
+  double epsilon_;
+  Accuracy accuracy_;
+  double depth_;
+  IterationBudget budget_;
+  Search search_;
+  Interval bounds_{0, kInfinity};
+  std::vector<Interval> history_;
+  double width_ = 0;         ///< What the bounds may end at.
+  double refinement_ = 0.1;  ///< The share of it for doubt in the candidates' costs.
+  double least_gap_ = kInfinity;
+  int stalls_ = 0;
+};
+
+}  // namespace
+
+Transport solve_entropic(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
+                         Run& run) {
+  // Threads share out the rows, and Newton's unknowns are the columns.
+  const bool flip = matrix.rows().piece.total < matrix.columns().piece.total;
+  return EntropicSolver(flip ? matrix.transposed() : matrix, epsilon, accuracy, run).solve();
+}
+
+}  // namespace otdist

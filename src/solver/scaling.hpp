@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "parallel/run.hpp"
+#include "solver/sparse_plan.hpp"
+
+namespace otdist {
+
+/// Counts a solver's iterations, each about one product with the plan and one with its transpose.
+class IterationBudget {
+ public:
+  IterationBudget(Run& run, std::int64_t limit) : run_(run), left_(limit) {}
+
+  [[nodiscard]] Run& run() const { return run_; }
+  [[nodiscard]] bool spent() const { return left_ <= 0; }
+
+  /// Collective. Uses up one iteration, if there is one.
+  bool take() {
+    if (spent()) return false;
+    --left_;
+    if (++run_.iterations % 32 == 0) run_.stop_if_requested();
+    return true;
+  }
+
+ private:
+  Run& run_;
+  std::int64_t left_;
+};
+
+struct Scaling {
+  LineValues logs;   ///< Of the factors for the rows and for the columns.
+  double error = 0;  ///< The L1 distance of the scaled plan's marginals from their targets.
+  double range = 0;  ///< Between the largest and the smallest of the columns' logs.
+};
+
+/// Collective. The factors that give `plan`, which has mass in every line, the marginals
+/// `targets`. Stops once the error is at most `goal`, the range passes `max_range`, the budget is
+/// spent, or rounding prevents progress.
+Scaling scale_to_marginals(const SparsePlan& plan, const LineValues& targets, double goal,
+                           double max_range, IterationBudget& budget);
+
+/// Collective. The largest value less the smallest.
+double range_of(const Communicator& comm, const Vector& values);
+
+}  // namespace otdist

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+
+#include "otdist/options.hpp"
+#include "solver/balance.hpp"
+#include "solver/sketch.hpp"
+
+namespace otdist {
+
+/// Potentials for a matrix, and how far to trust them.
+struct Guess {
+  Potentials potentials;
+  /// The ε at which they were found. Finer detail in them is noise.
+  double epsilon = 0;
+  /// How far below its best a line's candidates lie, in units of cost. Infinite if unknown.
+  double reach = kInfinity;
+  /// What the sweeps that found them did about label pairs.
+  UnsolvedPairs unsolved = UnsolvedPairs::use_bounds;
+};
+
+/// Improves a guess by turns: a sweep sketches the plan, and the potentials are steered to the
+/// optimum of that sketch. Where the candidates hold the whole plan this is column generation, and
+/// where they are a sample it is Newton's method with a sampled Hessian and an exact gradient.
+class Search {
+ public:
+  /// Exponents below −`depth` count as nothing.
+  Search(const CostMatrix& matrix, Format format, Guess guess, double depth,
+         IterationBudget& budget);
+
+  /// Collective.
+  void sweep(double epsilon, UnsolvedPairs unsolved, double label_depth);
+
+  /// Collective. Returns the sketch's estimate of the entropic cost.
+  double steer();
+
+  /// Collective. Lowers ε towards `epsilon` on the present sketch, as long as rows share their
+  /// mass among several columns.
+  void sharpen(double epsilon);
+
+  /// For `balance` on the present sketch.
+  [[nodiscard]] BalanceGoal goal(Counting counting, double error) const;
+
+  [[nodiscard]] Sweeper& sweeper() { return sweeper_; }
+  [[nodiscard]] Sketch& sketch() { return *sketch_; }
+
+  Guess guess;
+  std::size_t picks;  ///< For each row and each column.
+
+ private:
+  [[nodiscard]] LineValues floors(double epsilon, UnsolvedPairs unsolved);
+  Balanced balance_at(double epsilon, const LineValues& targets, double error);
+
+  Sweeper sweeper_;
+  double depth_;
+  IterationBudget& budget_;
+  std::optional<Sketch> sketch_;
+  std::uint64_t sweeps_ = 0;
+  double stride_ = 1;  ///< Grows while steps are cut short.
+};
+
+/// The quickest format that is likely to do for steering at `epsilon`.
+Format steering_format(const CostMatrix& matrix, double epsilon, Precision precision);
+
+}  // namespace otdist

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "parallel/collectives.hpp"
+#include "parallel/threads.hpp"
+
+// Arithmetic on this rank's pieces of vectors.
+namespace otdist {
+
+using Vector = std::vector<double>;
+
+inline constexpr std::size_t kVectorGrain = 8192;
+
+/// The vector of `element(k)` for k below `size`.
+template <class Element>
+Vector tabulate(std::size_t size, Element element) {
+  Vector values(size);
+  parallel_ranges(size, kVectorGrain, [&](Range range, std::size_t) {
+    for (std::size_t k = range.begin; k < range.end; ++k) values[k] = element(k);
+  });
+  return values;
+}
+
+/// Collective. The sum of `term(k)` for k below each rank's `size`.
+template <class Term>
+double sum_over(const Communicator& comm, std::size_t size, Term term) {
+  Vector sums(thread_count());
+  parallel_ranges(size, kVectorGrain, [&](Range range, std::size_t part) {
+    double sum = 0;
+    for (std::size_t k = range.begin; k < range.end; ++k) sum += term(k);
+    sums[part] = sum;
+  });
+  return all_sum(comm, std::reduce(sums.begin(), sums.end()));
+}
+
+/// Collective.
+inline double sum(const Communicator& comm, const Vector& x) {
+  return sum_over(comm, x.size(), [&](std::size_t k) { return x[k]; });
+}
+
+/// Collective.
+inline double dot(const Communicator& comm, const Vector& x, const Vector& y) {
+  return sum_over(comm, x.size(), [&](std::size_t k) { return x[k] * y[k]; });
+}
+
+/// Collective. Σ |x − y|.
+inline double deviation(const Communicator& comm, const Vector& x, const Vector& y) {
+  return sum_over(comm, x.size(), [&](std::size_t k) { return std::abs(x[k] - y[k]); });
+}
+
+inline Vector product(const Vector& x, const Vector& y) {
+  return tabulate(x.size(), [&](std::size_t k) { return x[k] * y[k]; });
+}
+
+inline Vector scaled(const Vector& x, double factor) {
+  return tabulate(x.size(), [&](std::size_t k) { return factor * x[k]; });
+}
+
+/// x + factor · y.
+inline Vector added(const Vector& x, double factor, const Vector& y) {
+  return tabulate(x.size(), [&](std::size_t k) { return x[k] + factor * y[k]; });
+}
+
+}  // namespace otdist

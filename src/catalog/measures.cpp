@@ -7,9 +7,16 @@
 namespace otdist::catalog {
 
 std::span<const Measure> measures() {
-  // A row is {{name, summary, alias if any}, function, its options, its need of memory}, such as
-  // {{"otdd", "Dataset distance"}, otdd, declare_otdd, labelled_transport_memory}.
   static const std::vector<Measure> table = {
+      {{"otdd", "Optimal transport dataset distance between labelled datasets"},
+       otdd,
+       declare_otdd,
+       labelled_transport_memory},
+      {{"sinkhorn", "Sinkhorn divergence of the features"},
+       sinkhorn,
+       declare_sinkhorn,
+       transport_memory},
+
       {{"sliced", "Sliced Wasserstein distance"}, sliced, declare_sliced, sliced_memory},
       {{"sotdd", "Sliced dataset distance"}, sotdd, declare_sotdd, sliced_memory},
   };

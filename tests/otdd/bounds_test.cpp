@@ -1,0 +1,132 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+
+#include "core/random.hpp"
+#include "otdd/dense_reference.hpp"
+#include "otdist/measures.hpp"
+#include "support/datasets.hpp"
+
+namespace otdist::testing {
+namespace {
+
+/// Checks the result on all ranks against the dense definition.
+void expect_certified(const Dataset& a, const Dataset& b, const OtddOptions& options) {
+  const Result result = otdd(share_of(a), share_of(b), options, {.comm = world()});
+  EXPECT_TRUE(result.converged);
+  if (world().rank() > 0) return;
+  const auto term = [&](const Dataset& x, const Dataset& y) {
+    return dense_entropic(dense_problem(x, y, options), *result.epsilon);
+  };
+  const DenseSolution cross = term(a, b);
+  const double truth =
+      cross.cost - (options.solver.debias ? (term(a, a).cost + term(b, b).cost) / 2 : 0);
+  const double width =
+      options.solver.tolerance.value_or(1e-4) * std::min(cross.cost, *result.scale);
+  const double reference_error = 1e-11 * cross.cost;
+  EXPECT_LE(*result.lower_bound, std::max(truth, 0.0) + reference_error);
+  EXPECT_GE(*result.upper_bound, truth - reference_error);
+  EXPECT_LE(*result.upper_bound - *result.lower_bound, width);
+  EXPECT_NEAR(*result.linear_cost, cross.linear_cost, 1e-3 * cross.linear_cost);
+}
+
+struct Regime {
+  std::string name;
+  Mixture a;
+  Mixture b;
+  OtddOptions options;
+};
+
+void PrintTo(const Regime& regime, std::ostream* out) { *out << regime.name; }
+
+constexpr Mixture kWideA{.rows = 400, .width = 40, .seed = 1, .separation = 0.5, .doubles = false};
+constexpr Mixture kWideB{.rows = 150, .width = 40, .classes = 4, .seed = 2, .separation = 0.5};
+constexpr Mixture kFlatA{.rows = 600, .width = 2, .seed = 3};
+constexpr Mixture kFlatB{.rows = 280, .width = 2, .classes = 2, .seed = 4};
+
+class BoundsOnRanks : public ::testing::TestWithParam<Regime> {};
+
+TEST_P(BoundsOnRanks, HoldTheDenseAnswer) {
+  OtddOptions options = GetParam().options;
+  // The dense self terms of the larger datasets would take most of the time.
+  options.solver.debias = options.solver.debias && GetParam().a.rows <= 400;
+  expect_certified(mixture(GetParam().a), mixture(GetParam().b), options);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Regimes, BoundsOnRanks,
+    ::testing::Values(
+        Regime{"Wide", kWideA, kWideB, {}}, Regime{"Flat", kFlatA, kFlatB, {}},
+        Regime{"OrderOne", kWideB, kWideA, {.p = 1}},
+        Regime{"FractionalOrder", kFlatA, kFlatB, {.p = 2.7}},
+        Regime{"LargeEpsilon", kWideA, kWideB, {.solver = {.epsilon = 40}}},
+        Regime{"HugeEpsilon", kFlatA, kFlatB, {.solver = {.epsilon = 1e4}}},
+        Regime{"SmallEpsilon", kWideA, kWideB, {.solver = {.epsilon = 2e-3}}},
+        Regime{"TightTolerance", kWideA, kWideB, {.solver = {.tolerance = 1e-8}}},
+        Regime{"Float64", kFlatA, kFlatB, {.solver = {.precision = Precision::float64}}},
+        Regime{"LabelsAlone", kWideA, kWideB, {.feature_weight = 0}},
+        Regime{"FeaturesAlone", kFlatA, kFlatB, {.label_weight = 0}},
+        Regime{"ManyClasses",
+               {.rows = 700, .width = 6, .classes = 100, .seed = 5},
+               {.rows = 270, .width = 6, .classes = 45, .seed = 6}},
+        Regime{"OneRowPerClass",
+               {.rows = 300, .width = 3, .classes = 300, .seed = 7},
+               {.rows = 90, .width = 3, .classes = 90, .seed = 8}},
+        Regime{"FarApart", kWideA, {.rows = 90, .width = 40, .seed = 9, .shift = 60}},
+        Regime{"FarApartAtOrderThree",
+               kWideA,
+               {.rows = 90, .width = 40, .seed = 9, .shift = 10},
+               {.p = 3}},
+        Regime{"DistantClusters",
+               {.rows = 500, .width = 30, .classes = 5, .seed = 10, .separation = 100},
+               {.rows = 200, .width = 30, .classes = 5, .seed = 10, .separation = 100}},
+        Regime{"Subsampled",
+               kWideA,
+               kWideB,
+               {.solver = {.debias = false}, .data = {.a = {.max_samples = 7}}}}),
+    ::testing::PrintToStringParamName());
+
+TEST(RandomBoundsOnRanks, HoldTheDenseAnswer) {
+  const std::array<Inner, 4> inners = {inner::Gaussian{}, inner::Diagonal{}, inner::Means{},
+                                       inner::UpperBound{}};
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomStream random(seed, 0);
+    const std::size_t width = std::array<std::size_t, 4>{1, 3, 12, 50}[random.bits() % 4];
+    const auto draw = [&] {
+      return mixture({.rows = 6 + random.bits() % 140,
+                      .width = width,
+                      .classes = 1 + random.bits() % 6,
+                      .seed = random.bits(),
+                      .weighted = random.bits() % 2 == 0});
+    };
+    const Dataset a = draw();
+    const Dataset b = draw();
+    const double p = std::array{1.0, 1.5, 2.0, 2.0}[random.bits() % 4];
+    const double epsilon = std::pow(10 * width, p / 2) * std::pow(10, -4 * random.uniform());
+    expect_certified(a, b,
+                     {.p = p,
+                      .feature_weight = 0.1 + random.uniform(),
+                      .label_weight = 3 * random.uniform(),
+                      .inner = inners[seed % inners.size()],
+                      .solver = {.epsilon = epsilon}});
+  }
+}
+
+TEST(StoppedEarlyOnRanks, BoundsStillHoldTheDenseAnswer) {
+  const Dataset a = mixture(kWideA);
+  const Dataset b = mixture(kWideB);
+  for (const std::int64_t limit : {1, 30}) {
+    const OtddOptions options{.solver = {.debias = false, .max_iterations = limit}};
+    const Result result = otdd(share_of(a), share_of(b), options, {.comm = world()});
+    const double truth = dense_entropic(dense_problem(a, b, options), *result.epsilon).cost;
+    EXPECT_FALSE(result.converged);
+    EXPECT_LE(*result.lower_bound, truth);
+    EXPECT_GE(*result.upper_bound, truth);
+    EXPECT_TRUE(std::isfinite(*result.upper_bound));
+  }
+}
+
+}  // namespace
+}  // namespace otdist::testing

@@ -16,7 +16,7 @@ namespace {
 void set_classes(const Communicator& comm, Sample& sample, const std::vector<std::int64_t>& ids) {
   const auto distinct = [](std::vector<std::int64_t> values) {
     std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
+    values.erase(std::ranges::unique(values).begin(), values.end());
     return values;
   };
   const std::vector<std::int64_t> used = distinct(all_join(comm, distinct(ids)));

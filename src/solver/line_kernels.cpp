@@ -48,8 +48,6 @@ HWY_INLINE Vector power(Vector x, double p) {
   return hn::Exp(d, hn::Max(exponent, hn::Set(d, -600.0)));
 }
 
-}  // namespace
-
 double weighted_norm(const double* values, const double* weights, std::size_t count, double p) {
   const Doubles d;
   const double top = largest_size(values, count);
@@ -66,6 +64,7 @@ double weighted_norm(const double* values, const double* weights, std::size_t co
   return top * std::pow(hn::GetLane(hn::SumOfLanes(d, sum)), 1 / p);
 }
 
+}  // namespace
 }  // namespace otdist::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

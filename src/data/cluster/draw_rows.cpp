@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/random.hpp"
@@ -24,7 +25,7 @@ struct Arrival {
 };
 
 void keep_earliest(std::vector<Arrival>& arrivals, std::size_t count) {
-  std::sort(arrivals.begin(), arrivals.end());
+  std::ranges::sort(arrivals, std::less());
   arrivals.resize(std::min(count, arrivals.size()));
 }
 

@@ -12,6 +12,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace otdist::kernels::HWY_NAMESPACE {
+namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, 16>;
@@ -61,6 +62,7 @@ void find_at_most(const float* values, std::size_t count, float limit, std::size
   }
 }
 
+}  // namespace
 }  // namespace otdist::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -29,7 +29,7 @@ ClassLines::ClassLines(const Communicator& comm, const Prepared& data)
   const auto group_of = [&](std::size_t row) { return std::pair(all.labels[row], outer[row] > 0); };
   std::vector<std::size_t> order(all.rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, group_of);
+  std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(group_of(row), row); });
   rows_ = all.rows.select(order);
 
   std::size_t place = sum_before(comm, order.size());

@@ -119,8 +119,6 @@ double polynomial_sum(std::span<const double> coefficients, Affine map, const Re
                       weights + whole, count - whole);
 }
 
-}  // namespace
-
 const auto& slicing_kernels() {
   static constexpr std::tuple kInstances(
       &draw_normals, &largest_magnitude<float>, &largest_magnitude<double>, &apply_affine<float>,
@@ -128,6 +126,7 @@ const auto& slicing_kernels() {
   return kInstances;
 }
 
+}  // namespace
 }  // namespace otdist::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

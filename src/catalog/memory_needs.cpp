@@ -76,6 +76,18 @@ double sliced_memory(Shape a, Shape b, int ranks, int threads) {
           threads * (rows * kSortBytesPerRow + kTileBytesPerThread));
 }
 
+double gaussian_memory(Shape a, Shape b, int ranks, int threads) {
+  const auto need = [&](Shape shape) {
+    const auto width = static_cast<double>(shape.width);
+    const double factor = std::min(static_cast<double>(shape.rows), width) * width * sizeof(double);
+    const double covariances = std::min<double>(threads, rows_per_part(shape, ranks) / width);
+    // The factor, its copies for the kernels and their product; and those on their way to a rank.
+    const double copies = 3.5 + covariances / 2 + (ranks > 1 ? 2 : 0);
+    return own_rows_memory(shape, ranks) + copies * factor;
+  };
+  return need(a) + need(b);
+}
+
 void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int threads,
                         std::size_t budget) {
   const auto allowed = static_cast<double>(budget);

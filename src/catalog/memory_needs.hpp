@@ -19,6 +19,8 @@ double transport_memory(Shape a, Shape b, int ranks, int threads);
 double labelled_transport_memory(Shape a, Shape b, int ranks, int threads);
 /// For the sliced measures, whose threads each sort all the rows along one direction at a time.
 double sliced_memory(Shape a, Shape b, int ranks, int threads);
+/// For the distance between two fitted Gaussians.
+double gaussian_memory(Shape a, Shape b, int ranks, int threads);
 
 /// Throws `InputError`, with the memory and the ranks that would do, unless `need` is within each
 /// rank's `budget`.

@@ -49,7 +49,7 @@ MatrixXd covariance(const ClassRows& source, Range range, const double* centre) 
 }
 
 /// Factors the correlations of the features that vary, so that each keeps its own digits.
-CompressedRows cholesky_factor(MatrixXd matrix) {
+Compressed cholesky_factor(MatrixXd matrix, double* out) {
   const Index width = matrix.rows();
   const Eigen::VectorXd deviations = matrix.diagonal().cwiseSqrt();
   std::vector<Index> varying;
@@ -74,9 +74,7 @@ CompressedRows cholesky_factor(MatrixXd matrix) {
   LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', as_lapack(order), matrix.data(), as_lapack(width),
                       pivots.data(), &rank, noise, work.data());
 
-  CompressedRows factor;
-  factor.values.resize(static_cast<std::size_t>(rank * width));
-  Eigen::Map<MatrixXd> rows(factor.values.data(), width, rank);
+  Eigen::Map<MatrixXd> rows(out, width, rank);
   rows.setZero();
   Eigen::VectorX<Index> place(order);
   double lost = 0;
@@ -89,8 +87,7 @@ CompressedRows cholesky_factor(MatrixXd matrix) {
   for (Index j = 0; j < rank; ++j) {
     for (Index i = j; i < order; ++i) rows(place[i], j) = matrix(i, j) * deviations[place[i]];
   }
-  factor.slack = 2 * std::sqrt(lost);
-  return factor;
+  return {static_cast<std::size_t>(rank), 2 * std::sqrt(lost)};
 }
 
 /// Makes `triangle` the R factor of itself stacked on `rows`.
@@ -104,7 +101,7 @@ void absorb(MatrixXd& triangle, MatrixXd rows) {
                       count, reflectors.data(), panel, work.data());
 }
 
-CompressedRows qr_factor(const ClassRows& source, Range range, const double* centre) {
+Compressed qr_factor(const ClassRows& source, Range range, const double* centre, double* out) {
   std::vector<MatrixXd> parts =
       fold_blocks(source, range, centre,
                   [](MatrixXd& sum, const MatrixXd& block) { absorb(sum, block.transpose()); });
@@ -123,23 +120,19 @@ CompressedRows qr_factor(const ClassRows& source, Range range, const double* cen
   Index rank = width;
   while (rank > 0 && std::abs(triangle(rank - 1, rank - 1)) <= noise) --rank;
 
-  CompressedRows factor{.slack = noise + triangle.bottomRows(width - rank).norm()};
-  factor.values.resize(static_cast<std::size_t>(rank * width));
-  Eigen::Map<MatrixXd> rows(factor.values.data(), width, rank);
+  Eigen::Map<MatrixXd> rows(out, width, rank);
   for (Index k = 0; k < width; ++k) rows.row(pivots[k] - 1) = triangle.col(k).head(rank);
-  return factor;
+  return {static_cast<std::size_t>(rank), noise + triangle.bottomRows(width - rank).norm()};
 }
 
 }  // namespace
 
-CompressedRows compress_rows(const ClassRows& source, Range range, const double* centre,
-                             double relative_slack) {
+Compressed compress_rows(const ClassRows& source, Range range, const double* centre,
+                         double relative_slack, double* out) {
   MatrixXd matrix = covariance(source, range, centre);
   const double norm = std::sqrt(matrix.trace());
-  CompressedRows factor = cholesky_factor(std::move(matrix));
-  if (factor.slack <= relative_slack * norm) return factor;
-  factor = {};
-  return qr_factor(source, range, centre);
+  const Compressed factor = cholesky_factor(std::move(matrix), out);
+  return factor.slack <= relative_slack * norm ? factor : qr_factor(source, range, centre, out);
 }
 
 }  // namespace otdist

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "data/class_moments.hpp"
 #include "data/class_store.hpp"
 #include "parallel/run.hpp"
 
@@ -19,15 +18,15 @@ struct Factor {
   /// Bounds the Wasserstein distance from this Gaussian to the class's true one.
   double slack = 0;
 
-  /// Row k of F / norm is (row − centre) · √weight · scale, for row `first` + k of `source`.
+  /// F comes from these rows: those of the class, if `origin` is set, else its own.
   const ClassRows* source = nullptr;
-  std::size_t first = 0;
-  const double* centre = nullptr;
-  double scale = 0;
+  Range rows;
+  const double* origin = nullptr;
+  double scale = 0;  ///< Brings them to norm 1.
 
   /// Writes the rows of F / norm `stride` apart, with zeros between them.
   template <class Real>
-  void write(Real* out, std::size_t stride) const;
+  void write(Real* out, std::size_t stride, std::vector<double>& scratch) const;
 };
 
 /// The Gaussians of all classes of a dataset, each kept by its owner. The rows of a class that has
@@ -45,21 +44,23 @@ class ClassFactors {
     const Factor& operator[](std::size_t index) const { return factors_[index]; }
 
    private:
-    ClassRows heads_;
+    ClassRows marginals_;
     ClassRows plain_;
     ClassRows compressed_;
     std::vector<Factor> factors_;
   };
 
   /// Collective. `relative_slack` is as for `compress_rows`.
-  ClassFactors(const Sample& sample, const ClassMoments& moments, double relative_slack,
+  ClassFactors(const Sample& sample, const std::vector<double>& origin, double relative_slack,
                const Run& run);
 
   /// Multiplies every covariance by `factor`.
   void inflate(double factor) { inflation_ *= factor; }
 
   [[nodiscard]] std::size_t count() const { return norms_.size(); }
-  [[nodiscard]] std::size_t width() const { return zeros_.size(); }
+  [[nodiscard]] std::size_t width() const { return origin_.size(); }
+  /// As from `store_means_and_deviations`, with one for each feature.
+  [[nodiscard]] const ClassStore& marginals() const { return marginals_; }
   [[nodiscard]] std::size_t rank_of(std::size_t label) const;
   [[nodiscard]] std::size_t bytes_of(std::size_t label) const;
 
@@ -69,11 +70,11 @@ class ClassFactors {
   }
 
  private:
-  std::vector<double> zeros_;
+  std::vector<double> origin_;
   std::vector<double> norms_;
   std::vector<double> slacks_;
   double inflation_ = 1;
-  ClassStore heads_;  ///< The mean, then the point that `plain_` rows are centred on.
+  ClassStore marginals_;
   ClassStore plain_;
   ClassStore compressed_;
 };

@@ -1,6 +1,7 @@
 #include "data/class_moments.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "data/row_kernels.hpp"
@@ -98,6 +99,13 @@ ClassMoments class_moments(const Communicator& comm, const Sample& sample,
     }
   });
   return moments;
+}
+
+ClassStore store_means_and_deviations(const Communicator& comm, ClassMoments moments) {
+  parallel_for(moments.labels.size(), [&](std::size_t index, std::size_t) {
+    for (double& value : moments.variances(index)) value = std::sqrt(value);
+  });
+  return store_one_row_each(comm, moments.owners, Rows(std::move(moments.values), moments.stride));
 }
 
 }  // namespace otdist

@@ -37,4 +37,7 @@ struct ClassMoments {
 ClassMoments class_moments(const Communicator& comm, const Sample& sample,
                            const std::vector<double>& origin, Variances variances);
 
+/// Collective. A row for each class: its mean less the origin, then the roots of its variances.
+ClassStore store_means_and_deviations(const Communicator& comm, ClassMoments moments);
+
 }  // namespace otdist

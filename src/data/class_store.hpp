@@ -42,6 +42,7 @@ class ClassStore {
   ClassStore(Communicator comm, std::vector<int> owners, ClassRows held);
 
   [[nodiscard]] const ClassRows& held() const { return held_; }
+  [[nodiscard]] std::size_t count() const { return sizes_.size(); }
   [[nodiscard]] std::size_t rows_of(std::size_t label) const { return sizes_[label]; }
   [[nodiscard]] std::size_t bytes_of(std::size_t label) const;
 

@@ -28,8 +28,7 @@ std::shared_ptr<const ClassFactors> fit(Sample sample, const DatasetSummary& sum
   }
   sample.labels.assign(sample.rows.size(), 0);
   sample.classes = {.names = {""}, .sizes = {sample.total_rows}, .masses = {1}};
-  const ClassMoments moments = class_moments(run.comm(), sample, origin, Variances::total);
-  auto factors = std::make_shared<ClassFactors>(sample, moments, kAccuracy.relative_slack(), run);
+  auto factors = std::make_shared<ClassFactors>(sample, origin, kAccuracy.relative_slack(), run);
   factors->inflate(1 / unshared);
   return factors;
 }

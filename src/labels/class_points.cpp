@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -32,14 +31,6 @@ ClassPoints mean_points(const ClassMoments& moments, bool add_variances, const C
           std::move(extras)};
 }
 
-ClassPoints diagonal_points(ClassMoments moments, const Communicator& comm) {
-  for (std::size_t index = 0; index < moments.labels.size(); ++index) {
-    for (double& value : moments.variances(index)) value = std::sqrt(value);
-  }
-  return {store_one_row_each(comm, moments.owners, Rows(std::move(moments.values), moments.stride)),
-          std::vector<double>(moments.owners.size())};
-}
-
 PointsOfBoth name_points(const Classes& a, const Classes& b, const Communicator& comm) {
   std::unordered_map<std::string_view, double> numbers;
   const auto points_of = [&](const Classes& classes) {
@@ -50,8 +41,7 @@ PointsOfBoth name_points(const Classes& a, const Classes& b, const Communicator&
       const double number = numbers.try_emplace(classes.names[label], next).first->second;
       if (owners[label] == comm.rank()) points.push_back(number);
     }
-    return ClassPoints{store_one_row_each(comm, owners, Rows(std::move(points), 1)),
-                       std::vector<double>(classes.count())};
+    return ClassPoints{store_one_row_each(comm, owners, Rows(std::move(points), 1))};
   };
   PointsOfBoth points = {points_of(a), points_of(b)};
   if (numbers.size() == a.count() + b.count()) {

@@ -13,7 +13,7 @@ namespace otdist {
 /// The `LabelPoints` of all classes of a dataset, each kept by its owner.
 struct ClassPoints {
   ClassStore store;
-  std::vector<double> extras;  ///< Of every class.
+  std::vector<double> extras = std::vector<double>(store.count());  ///< Of every class.
 
   /// Collective.
   [[nodiscard]] LabelPoints fetch(std::span<const std::uint32_t> labels) const;
@@ -23,10 +23,6 @@ using PointsOfBoth = std::array<ClassPoints, 2>;
 
 /// Collective. The means. With `add_variances`, each class's total variance is its extra.
 ClassPoints mean_points(const ClassMoments& moments, bool add_variances, const Communicator& comm);
-
-/// Collective. The means and the deviations of each feature. Their distance is that between
-/// Gaussians with diagonal covariances, which bounds that between the full ones from below.
-ClassPoints diagonal_points(ClassMoments moments, const Communicator& comm);
 
 /// Collective. Points at least 1 apart unless the classes have the same name. Refuses datasets that
 /// have no name in common.

@@ -77,21 +77,24 @@ struct Builder {
   LabelDistances operator()(inner::Gaussian gaussian) const {
     const BuresOptions options{accuracy.p, accuracy.relative, accuracy.absolute, accuracy.precision,
                                gaussian.root};
-    std::vector<std::shared_ptr<const ClassFactors>> factors;
     const auto fit = [&](const Sample& sample) {
-      ClassMoments moments = moments_of(sample, Variances::per_feature);
-      factors.push_back(
-          std::make_shared<const ClassFactors>(sample, moments, options.relative_slack(), run));
-      return diagonal_points(std::move(moments), run.comm());
+      return std::make_shared<const ClassFactors>(sample, a.mean, options.relative_slack(), run);
     };
-    return terms({fit(a), fit(b)}, kInfinity, [&](Term term) {
+    const std::array factors = {fit(a), fit(b)};
+    // The distance between the covariances' diagonals bounds theirs from below.
+    PointsOfBoth points = {ClassPoints{factors[0]->marginals()},
+                           ClassPoints{factors[1]->marginals()}};
+    return terms(std::move(points), kInfinity, [&](Term term) {
       return gaussian_pairs(factors[term.rows], factors[term.columns], options);
     });
   }
 
   LabelDistances operator()(inner::Diagonal /*kind*/) const {
-    return closed_form({diagonal_points(moments_of(a, Variances::per_feature), run.comm()),
-                        diagonal_points(moments_of(b, Variances::per_feature), run.comm())});
+    const auto points_of = [&](const Sample& sample) {
+      return ClassPoints{
+          store_means_and_deviations(run.comm(), moments_of(sample, Variances::per_feature))};
+    };
+    return closed_form({points_of(a), points_of(b)});
   }
   LabelDistances operator()(inner::Means /*kind*/) const { return between_means(false); }
   LabelDistances operator()(inner::UpperBound /*kind*/) const { return between_means(true); }

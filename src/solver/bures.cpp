@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <type_traits>
 #include <utility>
@@ -20,24 +21,38 @@ using kernels::PaddedRows;
 
 double root_of(std::size_t count) { return std::sqrt(static_cast<double>(count)); }
 
-/// One factor's rows as the kernels read them, kept while pairs keep asking for it.
+/// Grows by doubling, so that a run of slightly larger needs touches no new pages.
 template <class Real>
-class PackedFactor {
- public:
-  void forget() { factor_ = nullptr; }
+Real* room_for(Buffer<Real>& buffer, std::size_t size) {
+  if (buffer.size() < size) buffer = Buffer<Real>(std::max(size, 2 * buffer.size()));
+  return buffer.data();
+}
 
+/// Factors' rows as the kernels read them. The last `Slots` neighbours in memory are kept for later
+/// pairs, if they are small enough for all to stay in cache.
+template <class Real, std::size_t Slots>
+class PackedFactors {
+ public:
   PaddedRows<Real> of(const Factor& factor) {
+    constexpr std::size_t kSmallBytes = std::size_t{1} << 18;
     const std::size_t stride = round_up(factor.width, kLanes * sizeof(double) / sizeof(Real));
-    if (std::exchange(factor_, &factor) != &factor) {
-      if (values_.size() < factor.rank * stride) values_ = Buffer<Real>(factor.rank * stride);
-      factor.write(values_.data(), stride);
+    const bool small = factor.rank * stride * sizeof(Real) <= kSmallBytes;
+    Slot& slot =
+        slots_[small ? std::bit_cast<std::uintptr_t>(&factor) / sizeof(Factor) % Slots : 0];
+    if (std::exchange(slot.factor, &factor) != &factor) {
+      factor.write(room_for(slot.values, factor.rank * stride), stride, scratch_);
     }
-    return {values_.data(), factor.rank, stride};
+    return {slot.values.data(), factor.rank, stride};
   }
 
  private:
-  const Factor* factor_ = nullptr;
-  Buffer<Real> values_;
+  struct Slot {
+    const Factor* factor = nullptr;
+    Buffer<Real> values;
+  };
+
+  std::array<Slot, Slots> slots_;
+  std::vector<double> scratch_;
 };
 
 /// What is known of a pair before its overlap: the sum of the singular values of F·F'ᵀ, over the
@@ -80,8 +95,6 @@ class BuresSolver::Engine {
   explicit Engine(const BuresOptions& options) : options_(options) {}
 
   void solve(std::span<const FactorPair> pairs, std::span<Interval> squared) {
-    for (auto& packed : narrow_.packed) packed.forget();
-    for (auto& packed : wide_.packed) packed.forget();
     for (std::size_t k = 0; k < pairs.size(); ++k) {
       const auto [first, second] = pairs[k];
       start({first, second, kernels::squared_distance(first->mean, second->mean, first->width),
@@ -102,7 +115,8 @@ class BuresSolver::Engine {
   /// Pairs of similar order wait in one batch until it is full. The last takes the large ones.
   template <class Real>
   struct Tier {
-    std::array<PackedFactor<Real>, 2> packed;
+    PackedFactors<Real, 1> firsts;
+    PackedFactors<Real, 64> seconds;
     std::array<Batch, SingularValueSums::kMostRowsInLanes / kLanes + 1> batches;
   };
 
@@ -150,11 +164,11 @@ class BuresSolver::Engine {
   /// F·F'ᵀ for factors of norm 1, or its transpose if that has fewer rows.
   template <class Real>
   PaddedRows<double> product(const Pair& pair) {
-    PaddedRows<Real> fewer = tier<Real>().packed[0].of(*pair.first);
-    PaddedRows<Real> more = tier<Real>().packed[1].of(*pair.second);
+    PaddedRows<Real> fewer = tier<Real>().firsts.of(*pair.first);
+    PaddedRows<Real> more = tier<Real>().seconds.of(*pair.second);
     if (fewer.count > more.count) std::swap(fewer, more);
     const std::size_t stride = round_up(more.count, kLanes);
-    if (product_.size() < fewer.count * stride) product_ = Buffer<double>(fewer.count * stride);
+    room_for(product_, fewer.count * stride);
     for (std::size_t row = 1; row <= fewer.count; ++row) {
       std::fill_n(&product_[row * stride - kLanes], kLanes, 0.0);
     }

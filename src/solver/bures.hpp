@@ -30,7 +30,8 @@ struct FactorPair {
 
 /// The squared Wasserstein distance between Gaussians, |μ − μ'|² + |F|² + |F'|² − 2·|F·F'ᵀ|₁, whose
 /// last norm is the sum of the singular values. Each pair gets the cheapest method that is accurate
-/// enough for it. An instance holds one thread's work space.
+/// enough for it. An instance holds one thread's work space, and knows factors by their addresses:
+/// they must outlive it.
 class BuresSolver {
  public:
   explicit BuresSolver(const BuresOptions& options);

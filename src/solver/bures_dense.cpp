@@ -15,7 +15,8 @@ using Eigen::MatrixXd;
 /// Fᵀ / |F|.
 MatrixXd unit_columns(const Factor& factor) {
   MatrixXd columns(as_index(factor.width), as_index(factor.rank));
-  factor.write(columns.data(), factor.width);
+  std::vector<double> scratch;
+  factor.write(columns.data(), factor.width, scratch);
   return columns;
 }
 

@@ -17,6 +17,10 @@ std::span<const Measure> measures() {
        declare_sinkhorn,
        transport_memory},
 
+      {{"gaussian", "Distance between fitted Gaussians; its cost is the FID", "fid"},
+       gaussian,
+       declare_features_only,
+       gaussian_memory},
       {{"sliced", "Sliced Wasserstein distance"}, sliced, declare_sliced, sliced_memory},
       {{"sotdd", "Sliced dataset distance"}, sotdd, declare_sotdd, sliced_memory},
   };

@@ -205,8 +205,11 @@ class BuresSolver::Engine {
 
   /// Records the bounds, and says whether a better overlap is not worth its cost.
   [[nodiscard]] bool settle(const Pair& pair, Interval overlap, double error) const {
-    const Interval squared{pair.squared_at(overlap.upper + error),
-                           pair.squared_at(overlap.lower - error)};
+    // The norms are those of the classes, and those of their factors may differ by the slack.
+    const double norms =
+        2 * (pair.first->norm + pair.second->norm) * (pair.first->slack + pair.second->slack);
+    const Interval squared{pair.squared_at(overlap.upper + error) - norms,
+                           pair.squared_at(overlap.lower - error) + norms};
     *pair.result = pair.with_slack(squared);
     return accurate(*pair.result) || squared.width() <= pair.result->width() / 16;
   }

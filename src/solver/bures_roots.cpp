@@ -14,9 +14,6 @@ namespace {
 using kernels::kLanes;
 using kernels::RootNode;
 
-/// Past this order the matrix leaves the caches, and LAPACK's blocked, threaded reduction wins.
-constexpr std::size_t kLapackOrder = 2560;
-
 /// The trapezoid rule in log t for √x = (2/π) ∫ x / (x + t²) dt, for x from 1e-15 to 1.
 struct Quadrature {
   std::vector<RootNode> nodes;
@@ -96,12 +93,14 @@ void SingularValueSums::reset(std::size_t rows) {
   grow(grams_, padded * stride_ * entry);
   grow(work_, 4 * padded * entry);
   grow(tridiagonals_, 2 * padded * kLanes);
+  most_columns_ = rows;
   size_ = 0;
 }
 
 void SingularValueSums::add(kernels::PaddedRows<double> matrix) {
   const std::size_t entry = in_lanes_ ? kLanes : 1;
   kernels::dot_products(matrix, matrix, {&grams_[size_], stride_ * entry, entry}, true);
+  most_columns_ = std::max(most_columns_, matrix.stride);
   orders_[size_++] = static_cast<double>(matrix.count);
 }
 
@@ -112,7 +111,7 @@ void SingularValueSums::tridiagonalise(std::size_t order, kernels::Tridiagonals 
   }
   std::fill_n(out.diagonal, order * kLanes, 0.0);
   std::fill_n(out.off_squared, order * kLanes, 0.0);
-  if (order < kLapackOrder) {
+  if (order < kFewestRowsForLapack) {
     kernels::tridiagonalise(grams_.data(), order, stride_, out, work_.data());
   } else {
     tridiagonalise_by_lapack(grams_.data(), order, stride_, out);
@@ -128,7 +127,7 @@ std::array<Interval, kLanes> SingularValueSums::finish(RootRule rule) {
 
   // Each eigenvalue λ is off by at most `noise`. So √(λ + 2·noise) exceeds the true root, and by at
   // most 3·noise / √(λ + 2·noise); one more `noise` covers the quadrature's lower tail.
-  const double noise = (8 + std::sqrt(static_cast<double>(order))) * kRoundoff<double>;
+  const double noise = (8 + std::sqrt(static_cast<double>(most_columns_))) * kRoundoff<double>;
   const Quadrature& sum = quadrature(rule);
   const kernels::RootTraces roots =
       kernels::root_traces(matrices, orders_, order, 2 * noise, sum.nodes);

@@ -19,6 +19,8 @@ class SingularValueSums {
  public:
   /// Matrices with more rows are faster one at a time than side by side in the vector lanes.
   static constexpr std::size_t kMostRowsInLanes = 64;
+  /// From here on the matrix leaves the caches, and LAPACK's blocked, threaded reduction wins.
+  static constexpr std::size_t kFewestRowsForLapack = 2200;
 
   /// Empties the batch, and makes room for matrices of up to `rows` rows.
   void reset(std::size_t rows);
@@ -36,6 +38,7 @@ class SingularValueSums {
   bool in_lanes_ = true;
   std::size_t stride_ = 0;
   std::size_t size_ = 0;
+  std::size_t most_columns_ = 0;
   kernels::PerLane orders_{};
   Buffer<double> grams_;
   Buffer<double> work_;

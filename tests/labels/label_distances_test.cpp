@@ -11,8 +11,10 @@
 #include "core/dense.hpp"
 #include "core/random.hpp"
 #include "data/prepare.hpp"
+#include "labels/pair_table.hpp"
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
+#include "parallel/threads.hpp"
 #include "support/datasets.hpp"
 
 namespace otdist::testing {
@@ -137,7 +139,9 @@ void expect_certified(const Dataset& a, const Dataset& b, double relative = 2.5e
     const PlainClass& row = rows[pairs[k].row];
     const PlainClass& column = columns[pairs[k].column];
     const double truth = row.bures(column);
-    const double doubt = 1e-14 * (row.trace() + column.trace() + truth);
+    // The reference rounds too.
+    const double doubt =
+        1e-15 * (8 + std::sqrt(row.first.size())) * (row.trace() + column.trace() + truth);
     EXPECT_LE(bounds[k].lower, truth + doubt);
     EXPECT_GE(bounds[k].upper, truth - doubt);
     EXPECT_LE(bounds[k].width(), relative * truth + doubt);
@@ -199,6 +203,34 @@ TEST(GaussianLabelsOnRanks, HoldTheTruthForFewWideRows) {
                    with_sizes({.width = 6000, .seed = 2, .doubles = false}, {11, 13}));
 }
 
+TEST(GaussianLabelsOnRanks, HoldTheTruthForNearlyEqualClasses) {
+  for (const double shift : {0.0, 1e6}) {
+    const Dataset a = with_sizes({.width = 14, .shift = shift}, {3, 9, 60});
+    for (const double step : {1e-1, 1e-2, 1e-3}) {
+      std::vector<double> values = values_of(a);
+      RandomStream random(1, 0);
+      for (double& value : values) value += step * random.normal();
+      Dataset b = a;
+      b.features = Features::own(std::move(values), 14);
+      expect_certified(a, b);
+    }
+  }
+}
+
+// Rounding errors add up, rather than cancel, where all features move together.
+TEST(GaussianLabelsOnRanks, HoldTheTruthWhereFeaturesRepeat) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const auto repeated = [&](std::uint64_t key) {
+      Dataset data = with_sizes({.width = 2, .seed = 2 * seed + key}, {2, 3, 12});
+      std::vector<double> values;
+      for (const double value : values_of(data)) values.insert(values.end(), 1000, value);
+      data.features = Features::own(std::move(values), 2000);
+      return data;
+    };
+    expect_certified(repeated(0), repeated(1));
+  }
+}
+
 TEST(GaussianLabelsOnRanks, AClassIsAtZeroFromItsReorderedSelf) {
   const Dataset full = with_sizes({.width = 16, .weighted = true}, {1, 7, 30, 200});
   for (const Dataset& data : {full, lifted(full, 25, 1)}) {
@@ -228,6 +260,49 @@ TEST(GaussianLabelsOnRanks, SolveEachPairOnceWhoeverAsks) {
     }
   }
   EXPECT_EQ(problem.run.label_pairs_solved, 100 * 99 / 2);
+}
+
+/// Pretends to very large classes. It answers with the pair's number, and the rank that solved it.
+class Numbering final : public PairMethod {
+ public:
+  explicit Numbering(std::size_t& most_fetched) : most_fetched_(most_fetched) {}
+
+  [[nodiscard]] std::vector<std::size_t> bytes(Side /*side*/) const override {
+    return std::vector<std::size_t>(kClasses, std::size_t{1} << 30);
+  }
+  [[nodiscard]] double cost(LabelPair pair) const override { return 1e6 * (1 + pair.row % 3); }
+  void with_classes(std::span<const std::uint32_t> rows, std::span<const std::uint32_t> columns,
+                    FunctionRef<void(Solve)> use) override {
+    most_fetched_ = std::max(most_fetched_, rows.size() + columns.size());
+    use([&](std::span<const LabelPair> pairs, std::span<Interval> squared, std::size_t) {
+      for (std::size_t k = 0; k < pairs.size(); ++k) {
+        squared[k] = {
+            .lower = static_cast<double>(rows[pairs[k].row] * kClasses + columns[pairs[k].column]),
+            .upper = static_cast<double>(world().rank())};
+      }
+    });
+  }
+
+  static constexpr std::size_t kClasses = 70;
+
+ private:
+  std::size_t& most_fetched_;
+};
+
+TEST(PairTableOnRanks, SharesTheCostAndBoundsWhatEachRankFetches) {
+  otdist::Run run({.comm = world()});
+  std::size_t most_fetched = 0;
+  PairTable table(std::make_unique<Numbering>(most_fetched), false, run);
+  const std::vector<LabelPair> pairs = all_pairs(Numbering::kClasses, Numbering::kClasses);
+  const std::vector<Interval> answers = table.solve(pairs);
+  const auto ranks = static_cast<std::size_t>(world().size());
+  std::vector<double> costs(ranks);
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    EXPECT_EQ(answers[k].lower, static_cast<double>(k));
+    costs[static_cast<std::size_t>(answers[k].upper)] += 1 + pairs[k].row % 3;
+  }
+  EXPECT_LE(std::ranges::max(costs) - std::ranges::min(costs), 6);
+  EXPECT_LE(most_fetched, std::max(2 * Numbering::kClasses / ranks, 2 * thread_count()));
 }
 
 TEST(MomentLabelsOnRanks, FollowTheirDefinitions) {

@@ -18,4 +18,4 @@ target_include_directories(otdist PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(otdist PUBLIC cxx_std_20)
 target_link_libraries(otdist PUBLIC MPI::MPI_CXX PRIVATE otdist_internal)
 
-include(io/Dependencies.cmake OPTIONAL)
+include(io/Dependencies.cmake)

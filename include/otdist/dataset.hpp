@@ -47,6 +47,7 @@ struct Origin {
   std::string features_key;
   std::string labels_key;
   std::string weights_key;
+  std::string model;  ///< The embedding model that made the features, where the files name one.
   std::vector<Shard> shards;
   std::vector<std::size_t> row_shape;     ///< The axes that were flattened into a row.
   std::vector<std::string> column_names;  ///< Empty unless the source is a table with a header.

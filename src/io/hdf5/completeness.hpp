@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/hdf5/library.hpp"
+
+namespace otdist::io::hdf5 {
+
+/// Refuses a dataset with parts that were never written, or whose virtual sources are missing:
+/// HDF5 would read both as zeros and report success.
+void check_complete(const std::string& path, const std::string& key, hid_t dataset);
+
+/// The first row of each source of a virtual dataset, in order.
+Extent virtual_source_rows(hid_t creation);
+
+}  // namespace otdist::io::hdf5

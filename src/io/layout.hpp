@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "io/file.hpp"
+#include "otdist/io.hpp"
+
+namespace otdist::io {
+
+/// The form in which labels are read. `untyped` is text that becomes numbers if all of it can.
+enum class LabelForm : std::uint8_t { none, integers, reals, untyped, text };
+
+/// What one file holds.
+struct Shard {
+  std::string path;
+  std::size_t rows = 0;
+  ValueType feature_type;
+  LabelForm label_form = LabelForm::none;
+  Bookmarks bookmarks;
+  std::size_t first_row = 0;
+
+  auto fields() { return std::tie(path, rows, feature_type, label_form, bookmarks); }
+};
+
+/// Files that follow one another, and the keys to read from each. A role may be without a key.
+struct Series {
+  std::vector<std::string> features;
+  std::string labels;
+  std::string weights;
+  std::vector<Shard> shards;
+
+  [[nodiscard]] std::size_t rows() const { return shards.back().first_row + shards.back().rows; }
+};
+
+/// Labels or weights saved as one row, (1, n), as MATLAB often has them.
+inline bool lies_flat(const Array& array, std::size_t rows) {
+  return array.shape.size() == 2 && array.rows() == 1 && rows > 1;
+}
+
+}  // namespace otdist::io
+
+/// The same on every rank.
+struct otdist::Source::Layout {
+  /// The first has the features; labels and weights may come from others.
+  std::vector<io::Series> series;
+  /// The positions in a stored row that `ignore_columns` leaves. Empty for all.
+  std::vector<std::size_t> kept_columns;
+  io::LabelForm label_form = io::LabelForm::none;
+  /// Faulty labels are left out and not refused.
+  bool labels_optional = false;
+  std::string stored_type;
+  Shape shape;
+  Origin origin;
+};
+
+namespace otdist::io {
+
+/// Collective. Finds the files of a dataset and what they hold. Each is opened by one rank.
+Source::Layout survey(const std::string& source, const ReadOptions& options,
+                      const Communicator& comm);
+
+}  // namespace otdist::io

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "parallel/collectives.hpp"
+
+// Sends nested values between ranks. A struct takes part by listing its members in `fields()`.
+namespace otdist::io::wire {
+
+template <class T>
+void pack(T& value, std::vector<char>& out) {
+  if constexpr (Plain<T>) {
+    out.resize(out.size() + sizeof(T));
+    std::memcpy(&out[out.size() - sizeof(T)], &value, sizeof(T));
+  } else if constexpr (requires { value.fields(); }) {
+    std::apply([&](auto&... field) { (pack(field, out), ...); }, value.fields());
+  } else {
+    std::size_t count = value.size();
+    pack(count, out);
+    for (auto& item : value) pack(item, out);
+  }
+}
+
+template <class T>
+void unpack(T& value, const char*& in) {
+  if constexpr (Plain<T>) {
+    std::memcpy(&value, in, sizeof(T));
+    in += sizeof(T);
+  } else if constexpr (requires { value.fields(); }) {
+    std::apply([&](auto&... field) { (unpack(field, in), ...); }, value.fields());
+  } else {
+    std::size_t count = 0;
+    unpack(count, in);
+    value.resize(count);
+    for (auto& item : value) unpack(item, in);
+  }
+}
+
+/// Collective. All ranks' items, in rank order.
+template <class T>
+std::vector<T> all_join(const Communicator& comm, std::vector<T> mine) {
+  std::vector<char> packed;
+  for (T& item : mine) pack(item, packed);
+  packed = otdist::all_join(comm, packed);
+  std::vector<T> all;
+  for (const char* in = packed.data(); in != packed.data() + packed.size();) {
+    unpack(all.emplace_back(), in);
+  }
+  return all;
+}
+
+}  // namespace otdist::io::wire

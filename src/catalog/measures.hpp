@@ -28,7 +28,7 @@ struct Measure {
           declare(bind, options);
           bind.refuse_unused(names.name);
           check(options);
-          return Job{bind.options(), bind.read, data_options(options).preprocess, memory_need,
+          return Job{bind.options(), bind.read, preprocess_of(options), memory_need,
                      [=](const Dataset& a, const Dataset& b, const Context& context) {
                        return compute(a, b, options, context);
                      }};
@@ -40,8 +40,8 @@ struct Measure {
   std::function<Job(const Settings&)> configure;
 
  private:
-  static const DataOptions& data_options(const DataOptions& options) { return options; }
-  static const DataOptions& data_options(const auto& options) { return options.data; }
+  static Preprocess preprocess_of(const DataOptions& options) { return options.preprocess; }
+  static Preprocess preprocess_of(const auto& options) { return options.data.preprocess; }
 };
 
 std::span<const Measure> measures();

@@ -27,7 +27,7 @@ class Rows {
 
   /// Calls `use` with row `row` as a `const float*` or a `const double*`.
   template <class Use>
-  decltype(auto) visit(std::size_t row, Use&& use) const {
+  decltype(auto) visit(std::size_t row, Use&& use) const {  // NOLINT(modernize-use-nodiscard)
     return doubles_ ? use(static_cast<const double*>(starts_[row]))
                     : use(static_cast<const float*>(starts_[row]));
   }

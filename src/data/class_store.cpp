@@ -99,6 +99,29 @@ std::size_t ClassStore::bytes_of(std::size_t label) const {
 }
 
 ClassRows ClassStore::fetch(std::span<const std::uint32_t> labels) const {
+  if (comm_.size() == 1) return fetch_at_once(labels);
+  // An owner holds a copy for each rank that asks. Where many ask one owner, they take turns.
+  constexpr std::size_t kLeastLimit = std::size_t{16} << 20;
+  std::vector<std::size_t> asked(static_cast<std::size_t>(comm_.size()));
+  std::size_t wanted = 0;
+  for (const std::uint32_t label : labels) {
+    asked[static_cast<std::size_t>(owners_[label])] += bytes_of(label);
+    wanted += bytes_of(label);
+  }
+  all_reduce(comm_, asked);
+  const std::size_t limit = std::max(kLeastLimit, all_max(comm_, wanted));
+  const auto turns = static_cast<int>(divide_up(std::ranges::max(asked) + 1, limit + 1));
+
+  ClassRows fetched;
+  for (int turn = 0; turn < turns; ++turn) {
+    const bool mine = comm_.rank() % turns == turn;
+    ClassRows arrived = fetch_at_once(labels.first(mine ? labels.size() : 0));
+    if (mine) fetched = std::move(arrived);
+  }
+  return fetched;
+}
+
+ClassRows ClassStore::fetch_at_once(std::span<const std::uint32_t> labels) const {
   ClassRows fetched;
   std::vector<int> owner_by_label;
   std::vector<int> owner_by_row;

@@ -50,6 +50,9 @@ class ClassStore {
   [[nodiscard]] ClassRows fetch(std::span<const std::uint32_t> labels) const;
 
  private:
+  /// Collective.
+  [[nodiscard]] ClassRows fetch_at_once(std::span<const std::uint32_t> labels) const;
+
   Communicator comm_;
   std::vector<int> owners_;
   std::vector<std::size_t> sizes_;

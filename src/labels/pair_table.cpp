@@ -180,7 +180,14 @@ std::vector<Interval> PairTable::share_out(const std::vector<LabelPair>& pairs) 
     before += cost;
   }
   const Route route(comm, solvers);
-  return route.backward(solve_in_batches(route.forward(pairs)));
+
+  // Ranks start at different places in their shares, or all would ask the same owners at once.
+  std::vector<LabelPair> mine = route.forward(pairs);
+  const std::ptrdiff_t lead = std::ssize(mine) * comm.rank() / comm.size();
+  std::ranges::rotate(mine, mine.end() - lead);
+  std::vector<Interval> answers = solve_in_batches(mine);
+  std::ranges::rotate(answers, answers.begin() + lead);
+  return route.backward(answers);
 }
 
 std::vector<Interval> PairTable::solve_in_batches(const std::vector<LabelPair>& pairs) {

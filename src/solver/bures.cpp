@@ -70,7 +70,7 @@ struct Pair {
   template <class Real>
   [[nodiscard]] double product_error() const {
     const double width = root_of(first->width);
-    return kRoundoff<Real> * (width + (2 + root_of(order())) * (1 + width / 8));
+    return kRoundoff<Real> * (width + (2 + root_of(order())) * (1 + width / 16));
   }
 
   [[nodiscard]] double squared_at(double overlap) const {
@@ -155,7 +155,7 @@ class BuresSolver::Engine {
   }
 
   [[nodiscard]] bool float_may_do(const Pair& pair) const {
-    constexpr double kLikelyOverlap = 0.75;
+    constexpr double kLikelyOverlap = 0.6;
     return options_.precision == Precision::automatic &&
            4 * pair.first->norm * pair.second->norm * pair.product_error<float>() <
                allowance(pair.squared_at(kLikelyOverlap));

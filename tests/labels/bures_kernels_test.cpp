@@ -8,6 +8,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/random.hpp"
+#include "parallel/threads.hpp"
 #include "solver/bures_dense.hpp"
 #include "solver/bures_roots.hpp"
 
@@ -141,7 +142,11 @@ TEST(BuresKernels, SumSingularValuesOfOneLargeMatrix) {
       expect_sums({Known(rows, rows, rows - 9, 6)}, RootRule::coarse, 1e-5);
     });
   }
-  expect_sums({Known(SingularValueSums::kFewestRowsForLapack, 8, 8, 1)}, RootRule::fine, 1e-3);
+  // On one thread, as LAPACK's threads crawl on a busy machine.
+  parallel_for(2, [](std::size_t task, std::size_t) {
+    if (task > 0) return;
+    expect_sums({Known(SingularValueSums::kFewestRowsForLapack, 8, 8, 1)}, RootRule::fine, 1e-3);
+  });
 }
 
 TEST(BuresKernels, NewtonSchulzSumsSingularValues) {

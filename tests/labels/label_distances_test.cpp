@@ -10,6 +10,7 @@
 #include "core/arithmetic.hpp"
 #include "core/dense.hpp"
 #include "core/random.hpp"
+#include "data/class_store.hpp"
 #include "data/prepare.hpp"
 #include "labels/pair_table.hpp"
 #include "otdist/error.hpp"
@@ -203,6 +204,12 @@ TEST(GaussianLabelsOnRanks, HoldTheTruthForFewWideRows) {
                    with_sizes({.width = 6000, .seed = 2, .doubles = false}, {11, 13}));
 }
 
+// All but one singular value of the product are then rounding errors, and all add to the sum.
+TEST(GaussianLabelsOnRanks, HoldTheTruthInFloat32ForRowsOnALine) {
+  expect_certified(lifted(with_sizes({.width = 1, .seed = 1}, {20, 200}), 700, 3),
+                   lifted(with_sizes({.width = 1, .seed = 2}, {200}), 700, 3), 1e-2);
+}
+
 TEST(GaussianLabelsOnRanks, HoldTheTruthForNearlyEqualClasses) {
   for (const double shift : {0.0, 1e6}) {
     const Dataset a = with_sizes({.width = 14, .shift = shift}, {3, 9, 60});
@@ -303,6 +310,21 @@ TEST(PairTableOnRanks, SharesTheCostAndBoundsWhatEachRankFetches) {
   }
   EXPECT_LE(std::ranges::max(costs) - std::ranges::min(costs), 6);
   EXPECT_LE(most_fetched, std::max(2 * Numbering::kClasses / ranks, 2 * thread_count()));
+}
+
+TEST(ClassStoreOnRanks, ServesALargeClassToAllRanks) {
+  constexpr std::size_t kWidth = std::size_t{1} << 20;
+  ClassRows held{.starts = {0, 0}};
+  Buffer<double> values;
+  if (world().rank() == 0) {
+    values.assign(kWidth, 3.0);
+    held.weights = {0.5};
+    held.starts[1] = 1;
+  }
+  held.rows = Rows(std::move(values), kWidth);
+  const ClassRows fetched = ClassStore(world(), {0}, held).fetch(std::array{0U});
+  EXPECT_EQ(fetched.weights, std::vector{0.5});
+  EXPECT_EQ(fetched.rows.squared_distance(0, std::vector<double>(kWidth, 2).data()), kWidth);
 }
 
 TEST(MomentLabelsOnRanks, FollowTheirDefinitions) {

@@ -81,7 +81,7 @@ class EntropicSolver {
     const double lower = std::max(at_sweep, dual_bound(sketch, search_.guess.potentials));
     bounds_.lower = std::max(bounds_.lower, lower);
     // The smaller the candidates' part of the plan, the harder they are bent to close it.
-    const double rest = std::min(sketch.remainder.total, 0.9999);
+    const double rest = std::min(sketch.remainder.share, 0.9999);
     const double bending =
         std::min(std::max(estimate - at_sweep, 0.0), epsilon_) * rest / (1 - rest);
     return estimate - bounds_.lower + bending + rest * sketch.remainder.doubt;
@@ -96,7 +96,7 @@ class EntropicSolver {
     const auto before = budget_.run().iterations;
     ClosedPlan closed = close_plan(
         sketch, potentials, search_.goal(Counting::itself, accuracy_.tolerance), width_, budget_);
-    if (sketch.remainder.total < 0.1) potentials = closed.potentials;
+    if (sketch.remainder.share < 0.1) potentials = closed.potentials;
     bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
     bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
     history_.push_back(bounds_);
@@ -122,7 +122,7 @@ class EntropicSolver {
     const Format before = sweeper.features().format();
     const auto too_coarse = [&](Format format) {
       const double doubt = rest.doubt * product_error(format, width) / product_error(before, width);
-      return std::min(rest.total, 1.0) * doubt + 100 * kRoundoff<float> * epsilon_ > 0.3 * width_;
+      return rest.share * doubt + 100 * kRoundoff<float> * epsilon_ > 0.3 * width_;
     };
     const bool stalled = std::isfinite(gap) && gap > 0.6 * least_gap_;
     least_gap_ = std::min(least_gap_, gap);

@@ -121,7 +121,8 @@ void normalise(Sketch& sketch, const Vector& shifts) {
     for (double& potential : *side) potential -= sketch.epsilon * mean / 2;
   }
   rest.total = sum(comm, rest.masses.rows);
-  rest.moment = rest.moment * factor - mean * rest.total;
+  rest.share = rest.total / (rest.total + sum(comm, sketch.candidate_masses.rows) + 1e-300);
+ rest.moment = rest.moment * factor - mean * rest.total;
   // Rounding leaves the two totals a little apart.
   const double by_columns = sum(comm, rest.masses.columns);
   rest.masses.columns = scaled(rest.masses.columns, by_columns > 0 ? rest.total / by_columns : 0);

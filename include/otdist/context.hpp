@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "otdist/communicator.hpp"
+#include "otdist/details.hpp"
 
 namespace otdist {
 
@@ -22,6 +23,8 @@ struct Context {
   std::function<void(const Progress&)> on_progress;
   /// Polled from the calling thread. True on any rank makes all of them throw `Stopped`.
   std::function<bool()> stop_requested;
+  /// The same on every rank.
+  DetailRequest details;
 };
 
 }  // namespace otdist

@@ -4,6 +4,7 @@
 #include "otdist/communicator.hpp"
 #include "otdist/context.hpp"
 #include "otdist/dataset.hpp"
+#include "otdist/details.hpp"
 #include "otdist/error.hpp"
 #include "otdist/io.hpp"
 #include "otdist/measures.hpp"

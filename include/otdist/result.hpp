@@ -2,10 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "otdist/details.hpp"
 
 namespace otdist {
 
@@ -34,7 +37,15 @@ struct RunSummary {
   std::int64_t bytes_communicated = 0;                  ///< Sent, by all ranks together.
 };
 
-/// The same on every rank. A measure fills the fields that apply to it.
+/// A class of A and a class of B, by name.
+struct NamedPair {
+  std::string a;
+  std::string b;
+  double distance = 0;
+  double mass = 0;
+};
+
+/// The same on every rank, but for `details`. A measure fills the fields that apply to it.
 struct Result {
   std::string measure;
   bool converged = true;
@@ -45,12 +56,17 @@ struct Result {
   std::optional<double> upper_bound;
   std::optional<double> cross_term;
   std::optional<double> linear_cost;
+  std::optional<double> feature_cost;  ///< With `label_cost`, the two parts of `linear_cost`.
+  std::optional<double> label_cost;
   std::optional<double> scale;
   std::optional<double> epsilon;
   std::optional<double> standard_error;
   std::optional<double> score;
   std::optional<double> domain_difference;
   std::optional<double> task_difference;
+  /// Among the class pairs between which the plan moves a fair share of mass.
+  std::optional<NamedPair> closest_classes;
+  std::optional<NamedPair> farthest_classes;
 
   /// Defaults that depend on the data, by option name, such as "label-weight".
   std::vector<std::pair<std::string, double>> resolved_options;
@@ -58,6 +74,8 @@ struct Result {
   std::vector<std::string> notes;
   std::array<DatasetSummary, 2> datasets;
   RunSummary run;
+  /// Null unless `Context::details` asked for them, and the measure has any.
+  std::shared_ptr<const Details> details;
 };
 
 }  // namespace otdist

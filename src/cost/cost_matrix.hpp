@@ -37,6 +37,8 @@ class CostMatrix {
   [[nodiscard]] Block& rows() const { return *rows_; }
   [[nodiscard]] Block& columns() const { return *columns_; }
   [[nodiscard]] bool symmetric() const { return symmetric_; }
+  /// Whether its rows are the cloud that it was given as columns.
+  [[nodiscard]] bool is_transposed() const { return transposed_; }
   [[nodiscard]] double p() const { return ground_->p; }
   [[nodiscard]] double feature_weight() const { return ground_->feature_weight; }
   [[nodiscard]] std::size_t width() const { return rows_->rows.width(); }

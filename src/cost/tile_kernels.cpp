@@ -93,6 +93,19 @@ Real weighted_exponentials(const Real* exponents, const Real* weights, Real shif
 }
 
 template <class Real>
+void add_exponentials(const Real* exponents, Real weight, Real negligible, Real* sums,
+                      std::size_t count) {
+  const Tag<Real> d;
+  for (std::size_t j = 0; j < count; j += hn::Lanes(d)) {
+    const auto z = hn::LoadU(d, exponents + j);
+    const auto counts = hn::Gt(z, hn::Set(d, negligible));
+    if (hn::AllFalse(d, counts)) continue;
+    const auto power = hn::IfThenElseZero(counts, clamped_exp(d, z));
+    hn::StoreU(hn::MulAdd(power, hn::Set(d, weight), hn::LoadU(d, sums + j)), d, sums + j);
+  }
+}
+
+template <class Real>
 RowSums scan_row(const RowScan<Real>& shared) {
   const RowScan<Real> row = shared;
   const Tag<Real> d;
@@ -161,7 +174,8 @@ const auto& tile_kernels() {
   static constexpr std::tuple kInstances(&exponents<float>, &exponents<double>, &maximum<float>,
                                          &maximum<double>, &weighted_exponentials<float>,
                                          &weighted_exponentials<double>, &scan_row<float>,
-                                         &scan_row<double>, &affine_maximum, &exponentiate);
+                                         &scan_row<double>, &affine_maximum, &exponentiate,
+                                         &add_exponentials<float>, &add_exponentials<double>);
   return kInstances;
 }
 
@@ -199,6 +213,12 @@ Real weighted_exponentials(const Real* exponents, const Real* weights, Real shif
 }
 
 template <class Real>
+void add_exponentials(const Real* exponents, Real weight, Real negligible, Real* sums,
+                      std::size_t count) {
+  chosen (&add_exponentials<Real>)(exponents, weight, negligible, sums, count);
+}
+
+template <class Real>
 RowSums scan_row(const RowScan<Real>& row) {
   return chosen(&scan_row<Real>)(row);
 }
@@ -216,6 +236,8 @@ template float maximum(const float*, std::size_t);
 template double maximum(const double*, std::size_t);
 template float weighted_exponentials(const float*, const float*, float, std::size_t);
 template double weighted_exponentials(const double*, const double*, double, std::size_t);
+template void add_exponentials(const float*, float, float, float*, std::size_t);
+template void add_exponentials(const double*, double, double, double*, std::size_t);
 template RowSums scan_row(const RowScan<float>&);
 template RowSums scan_row(const RowScan<double>&);
 

@@ -44,6 +44,11 @@ template <class Real>
 Real weighted_exponentials(const Real* exponents, const Real* weights, Real shift,
                            std::size_t count);
 
+/// sums += weight · exp(exponent), for the exponents above `negligible`.
+template <class Real>
+void add_exponentials(const Real* exponents, Real weight, Real negligible, Real* sums,
+                      std::size_t count);
+
 /// One row of a tile, and what a sketch needs to know to sum and sample it.
 template <class Real>
 struct RowScan {

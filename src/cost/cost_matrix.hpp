@@ -95,19 +95,27 @@ class EntryReader {
   }
 
   [[nodiscard]] double label_cost(std::size_t row, std::size_t column) {
+    return cell(row, column).cost;
+  }
+
+  [[nodiscard]] bool is_solved(std::size_t row, std::size_t column) {
+    return cell(row, column).state != LabelTable::State::bounded;
+  }
+
+ private:
+  const LabelTable::Cell& cell(std::size_t row, std::size_t column) {
     const LabelPair pair =
         matrix_.table_pair(matrix_.rows().labels[row], matrix_.columns().labels[column]);
     if (pair != last_pair_) {
       last_pair_ = pair;
-      last_cost_ = matrix_.label_table().cell(pair).cost;
+      last_cell_ = matrix_.label_table().cell(pair);
     }
-    return last_cost_;
+    return last_cell_;
   }
 
- private:
   const CostMatrix& matrix_;
   LabelPair last_pair_ = {~0U, ~0U};
-  double last_cost_ = 0;
+  LabelTable::Cell last_cell_;
 };
 
 }  // namespace otdist

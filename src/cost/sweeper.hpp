@@ -38,6 +38,7 @@ class Sweeper {
 
   [[nodiscard]] const CostMatrix& matrix() const { return matrix_; }
   [[nodiscard]] FeatureTiles& features() const { return *features_; }
+  [[nodiscard]] const TileBounds& bounds() const { return bounds_; }
   void set_format(Format format);
 
   /// Collective. Feeds `consumer` every entry of this rank's block once, but for tiles that a

@@ -67,6 +67,19 @@ TileBounds::Geometry TileBounds::geometry_of(const Block& block) {
   return geometry;
 }
 
+LineValues TileBounds::tile_extents() const {
+  const auto extents = [&](const Block& block, const Geometry& geometry) {
+    std::vector<double> values(block.size(), kInfinity);
+    for (std::size_t tile = 0; tile < geometry.radii.size(); ++tile) {
+      const Range points = block.tiles[tile].points;
+      std::fill_n(&values[points.begin], points.size(),
+                  matrix_.feature_cost(square(geometry.radii[tile])));
+    }
+    return values;
+  };
+  return {extents(matrix_.rows(), rows_), extents(matrix_.columns(), columns_)};
+}
+
 void TileBounds::start(const LineValues& potentials) {
   if (potentials_ != nullptr && !gains_.empty()) {
     const auto rows = tile_rises(matrix_.rows(), potentials.rows, previous_.rows);

@@ -24,6 +24,9 @@ class TileBounds {
   [[nodiscard]] double from_features(std::size_t row_tile, std::size_t column_tile,
                                      double enough) const;
 
+  /// On the sides of the block: the feature cost across each point's tile. Infinite for wide rows.
+  [[nodiscard]] LineValues tile_extents() const;
+
  private:
   /// Of one side's tiles. Empty for wide rows, where it would rule out nothing.
   struct Geometry {

@@ -1,12 +1,15 @@
 #include "solver/balance.hpp"
 
 #include <algorithm>
+#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
 
 /// Once the columns' exponents have moved this far apart, the pruning is done anew.
 constexpr double kMaxRange = 10;
+/// Without pruning, they only have to stay clear of overflow.
+constexpr double kMaxUnprunedRange = 200;
 /// The factor that stands in for infinity where a line has lost all its mass to underflow.
 constexpr double kLargestFactor = 1e200;
 
@@ -55,12 +58,11 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
   const Communicator& comm = matrix.comm();
   const Vector start = potentials.columns;
   for (int round = 0;; ++round) {
-    LineValues factors;
-    SparsePlan plan = [&] {
-      const SparsePlan all = candidates.weigh(potentials, goal.epsilon, goal.counting);
-      factors = first_factors(all, targets);
-      return all.pruned(pruning_limits(targets, factors, goal.depth, matrix.symmetric()), factors);
-    }();
+    SparsePlan plan = candidates.weigh(potentials, goal.epsilon, goal.counting);
+    const LineValues factors = first_factors(plan, targets);
+    const bool pruned = plan.prune(pruning_limits(targets, factors, goal.depth, matrix.symmetric()),
+                                   factors, TUNE("PK", 0.7));
+    const double max_range = pruned ? TUNE("MR", kMaxRange) : kMaxUnprunedRange;
     const LineValues logs = each(factors, std::log);
     absorb(potentials, logs, goal.epsilon);
 
@@ -70,11 +72,11 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
     double error = kInfinity;
     bool settled = false;
     if (!any_rank(comm, lost(factors.rows) || lost(factors.columns))) {
-      const Scaling scaling = scale_to_marginals(plan, targets, goal.error, kMaxRange, budget);
+      const Scaling scaling = scale_to_marginals(plan, targets, goal.error, max_range, budget);
       absorb(potentials, scaling.logs, goal.epsilon);
       plan.scale(each(scaling.logs, std::exp));
       error = scaling.error;
-      settled = scaling.range <= kMaxRange;
+      settled = scaling.range <= max_range;
     }
     const bool out_of_reach =
         round >= 2 && range_of(comm, added(potentials.columns, -1, start)) > goal.reach;

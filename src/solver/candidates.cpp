@@ -98,7 +98,7 @@ void Candidates::price(const FeatureTiles& features, const Sampler& sampler,
         const double sure_above =
             std::min(sampler.rows.threshold(i) - matrix_.columns().log_weights[j],
                      sampler.columns.threshold(j) - matrix_.rows().log_weights[i]);
-        deficits[k - entries.begin] = std::clamp(sure_above - costs_[k], 0.0, 9.0);
+        deficits[k - entries.begin] = rarity_of(sure_above - costs_[k]);
         costs_[k] = potentials.rows[i] + potentials.columns[j] - epsilon_ * costs_[k];
         const double shortfall = features.shortfall(i, j);
         const double doubt =
@@ -116,6 +116,34 @@ void Candidates::price(const FeatureTiles& features, const Sampler& sampler,
       multiples_[entries.begin] = 1;
     }
   });
+}
+
+void Candidates::add(std::span<const Entry> entries) {
+  auto pattern = std::make_shared<Pattern>();
+  pattern->starts.resize(pattern_->starts.size());
+  for (const Entry& entry : entries) ++pattern->starts[entry.row + 1];
+  std::partial_sum(pattern->starts.begin(), pattern->starts.end(), pattern->starts.begin());
+  const std::vector<std::size_t> firsts = pattern->starts;
+  for (std::size_t i = 0; i < firsts.size(); ++i) pattern->starts[i] += pattern_->starts[i];
+
+  const auto merged = [&]<class T>(const Buffer<T>& old, auto value_of) {
+    Buffer<T> values(pattern->starts.back());
+    pattern_->share_rows([&](Range rows, std::size_t) {
+      for (std::size_t i = rows.begin; i < rows.end; ++i) {
+        const Range row = pattern_->row(i);
+        T* next =
+            std::copy_n(old.data() + row.begin, row.size(), values.data() + pattern->starts[i]);
+        for (std::size_t k = firsts[i]; k < firsts[i + 1]; ++k)
+          *next++ = static_cast<T>(value_of(entries[k]));
+      }
+    });
+    return values;
+  };
+  pattern->columns = merged(pattern_->columns, [](const Entry& entry) { return entry.column; });
+  costs_ = merged(costs_, [](const Entry& entry) { return entry.cost; });
+  doubts_ = merged(doubts_, [](const Entry&) { return 0; });
+  multiples_ = merged(multiples_, [](const Entry&) { return 1; });
+  pattern_ = std::move(pattern);
 }
 
 SparsePlan Candidates::weigh(Potentials& potentials, double epsilon, Counting counting) const {

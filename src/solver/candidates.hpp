@@ -23,6 +23,12 @@ enum class Counting : std::uint8_t {
 /// The entries of this rank's block that a sweep picked, with their costs.
 class Candidates {
  public:
+  struct Entry {
+    std::size_t row = 0;
+    std::size_t column = 0;
+    double cost = 0;
+  };
+
   /// From a finished sampler, whose sweep ran at `epsilon` and, on the sides of the block,
   /// `potentials`.
   Candidates(const CostMatrix& matrix, const FeatureTiles& features, const Sampler& sampler,
@@ -39,6 +45,9 @@ class Candidates {
   /// Collective. The plan on the candidates. First moves the potential of any row whose masses
   /// would overflow or all vanish, to make its best exponent 0.
   [[nodiscard]] SparsePlan weigh(Potentials& potentials, double epsilon, Counting counting) const;
+
+  /// Takes in entries that are new, in row order, with exact costs.
+  void add(std::span<const Entry> entries);
 
   /// Collective. Recomputes costs from the rows themselves, heaviest first, until the doubt in the
   /// cost of `plan`, which came from `weigh`, is at most `allowed`.

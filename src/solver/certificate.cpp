@@ -32,7 +32,7 @@ double usable_share(const Sketch& sketch, double width) {
   const CostMatrix& matrix = sketch.candidates.matrix();
   const Remainder& rest = sketch.remainder;
   const bool slight = rest.total * sketch.epsilon < 0.02 * width && rest.total < 1e-4;
-  if (!rest.measured || slight) return 0;
+  if (!rest.usable || slight) return 0;
   double share = 1;
   const auto limit = [&](const Vector& weights, const Vector& picked, const Vector& left) {
     for (std::size_t k = 0; k < weights.size(); ++k) {
@@ -133,6 +133,17 @@ double dual_bound(const Sketch& sketch, Potentials potentials) {
                2);
   return pairing(comm, weights_of(matrix), potentials) -
          sketch.epsilon * std::log(picked + rest + 1e-300) - rounding_allowance(sketch);
+}
+
+double closing_loss(const Sketch& sketch, double gain, double width) {
+  const double share = usable_share(sketch, width);
+  const double rest = std::min(sketch.remainder.share, 0.9999);
+  const double kept = share * rest;
+  const double by_dropping =
+      kept * std::log(std::max(share, 1e-300)) + (1 - kept) * std::log((1 - kept) / (1 - rest));
+  // The smaller the candidates' part of the plan, the harder they are bent to close it.
+  const double by_bending = std::clamp(gain, 0.0, sketch.epsilon) * kept / (1 - kept);
+  return sketch.epsilon * by_dropping + by_bending + kept * sketch.remainder.doubt;
 }
 
 ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal goal, double width,

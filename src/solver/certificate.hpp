@@ -12,6 +12,10 @@ double dual_bound(const Sketch& sketch);
 /// sweep or the remainder is slight.
 double dual_bound(const Sketch& sketch, Potentials potentials);
 
+/// Collective. About how much more than the optimum the closed plan will cost, if the optimum is
+/// `gain` above the sweep's potentials and the bounds should end `width` apart.
+double closing_loss(const Sketch& sketch, double gain, double width);
+
 /// A plan with the right marginals: a share of the sketch's remainder as it was swept, the
 /// candidates balanced to supply the rest, and a trace of independent coupling for what they miss.
 struct ClosedPlan {

@@ -69,7 +69,13 @@ class EntropicSolver {
   double steer() {
     Sketch& sketch = search_.sketch();
     if (sketch.remainder.doubt > epsilon_ / 2) sketch.candidates.refine_all(budget_.run());
-    const double estimate = search_.steer();
+    // Iterations are cheap beside a sweep of wide rows. Otherwise steer only as finely as the
+    // bounds need.
+    const bool wide = search_.sweeper().matrix().width() >= 128;
+    const double needed =
+        width_ > 0 ? TUNE("SG", 0.002) * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
+    const double estimate =
+        search_.steer(std::min(needed, wide ? TUNE("SW", 3e-4) : TUNE("SE", 2e-3)));
     width_ = accuracy_.width(std::max(estimate, bounds_.lower));
     return estimate;
   }
@@ -80,11 +86,7 @@ class EntropicSolver {
     const double at_sweep = dual_bound(sketch);
     const double lower = std::max(at_sweep, dual_bound(sketch, search_.guess.potentials));
     bounds_.lower = std::max(bounds_.lower, lower);
-    // The smaller the candidates' part of the plan, the harder they are bent to close it.
-    const double rest = std::min(sketch.remainder.share, 0.9999);
-    const double bending =
-        std::min(std::max(estimate - at_sweep, 0.0), epsilon_) * rest / (1 - rest);
-    return estimate - bounds_.lower + bending + rest * sketch.remainder.doubt;
+    return estimate - bounds_.lower + closing_loss(sketch, estimate - at_sweep, width_);
   }
 
   Transport close() {

@@ -62,10 +62,11 @@ Guess settle(const CostMatrix& matrix, Format format, Guess guess, double epsilo
   std::size_t pairs = 0;
   for (int round = 0; round < 12; ++round) {
     search.sweep(level_epsilon, unsolved, TUNE("CL", 0));
-    if (search.guess.epsilon > 2 * level_epsilon) search.steer();
+    if (search.guess.epsilon > 2 * level_epsilon) search.steer(0.02);
     search.guess.epsilon = level_epsilon;
     search.sharpen(epsilon);
-    const bool resolved = search.guess.epsilon > level_epsilon / TUNE("RS", 5);
+    const bool resolved =
+        !search.cut_short() && search.guess.epsilon > level_epsilon / TUNE("RS", 5);
     level_epsilon = search.guess.epsilon;
     const std::size_t new_pairs = search.sketch().label_pairs_solved;
     pairs += new_pairs;
@@ -97,7 +98,7 @@ Guess diagonal_guess(const CostMatrix& matrix, double epsilon) {
   const Vector& weights = matrix.rows().piece.weights;
   const Vector potentials =
       tabulate(weights.size(), [&](std::size_t k) { return -epsilon / 2 * std::log(weights[k]); });
-  return {{potentials, potentials}, epsilon, 0, UnsolvedPairs::solve_if_needed};
+  return {{potentials, potentials}, epsilon, UnsolvedPairs::solve_if_needed};
 }
 
 }  // namespace otdist

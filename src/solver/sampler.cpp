@@ -8,11 +8,10 @@
 namespace otdist {
 namespace {
 
-constexpr std::size_t kNoiseOffsets = 2048;
+constexpr std::size_t kNoiseOffsets = 8192;
 constexpr std::size_t kLongestTileRow = 256;
-constexpr double kHighestNoise = 8.32;  // log(2 · kNoiseOffsets)
 
-/// The quantiles of Exp(1), shuffled. Each tile row reads a stretch from a random offset, which
+/// The quantiles of the noise, shuffled. Each tile row reads a stretch from a random offset, which
 /// costs one load where drawing would cost more than the rest of the scan.
 template <class Real>
 const std::vector<Real>& noise_table() {
@@ -20,7 +19,9 @@ const std::vector<Real>& noise_table() {
     std::vector<Real> table(kNoiseOffsets + kLongestTileRow);
     RandomStream random(0, 0);
     for (std::size_t k = 0; k < kNoiseOffsets; ++k) {
-      table[k] = static_cast<Real>(-std::log((static_cast<double>(k) + 0.5) / kNoiseOffsets));
+      const double rarity = -std::log((static_cast<double>(k) + 0.5) / kNoiseOffsets);
+      table[k] =
+          static_cast<Real>(std::max(rarity, kNoiseKnee + (rarity - kNoiseKnee) * kNoiseStretch));
       std::swap(table[k], table[random.bits() % (k + 1)]);
     }
     std::copy_n(table.begin(), kLongestTileRow, table.begin() + kNoiseOffsets);
@@ -73,7 +74,7 @@ double Sampler::floor(std::size_t row_tile, std::size_t column_tile) const {
   const TileState& down = column_tiles_[column_tile];
   const double lowest_key = std::min(across.lowest_threshold - down.top_log_weight,
                                      down.lowest_threshold - across.top_log_weight);
-  return std::min(-depth_, lowest_key - kHighestNoise);
+  return std::min(-depth_, lowest_key - kNoiseKnee);
 }
 
 void Sampler::take(const AnyTile& tile, std::size_t /*thread*/) {

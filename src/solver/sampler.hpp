@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
@@ -13,6 +14,17 @@ namespace otdist {
 /// A threshold that every entry passes, but for those that a sweep leaves out.
 inline constexpr double kNoFloor = -1e25;
 
+/// The noise is Exp(1) up to the knee, and stretched beyond it. That gives a chance to faint links
+/// between clusters, on which the potentials depend far more than their mass suggests.
+inline constexpr double kNoiseKnee = 5;
+inline constexpr double kNoiseStretch = 4;
+
+/// −log of the chance that the noise lifts an exponent by more than `deficit`.
+inline double rarity_of(double deficit) {
+  return std::clamp(std::min(deficit, kNoiseKnee + (deficit - kNoiseKnee) / kNoiseStretch), 0.0,
+                    10.0);
+}
+
 struct Sampling {
   std::size_t picks = 0;  ///< For each row and each column.
   /// On the sides of the block: entries with a smaller log share of a line are not its picks.
@@ -23,7 +35,7 @@ struct Sampling {
 };
 
 /// Sums a plan by row and by column, and draws a priority sample from each: an entry's key is its
-/// exponent plus an Exp(1) variable. Entries above a line's threshold are thus always picked, and
+/// exponent plus noise. Entries above a line's threshold are thus always picked, and
 /// the others with a chance in proportion to their mass.
 class Sampler final : public TileConsumer {
  public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cost/tile_kernels.hpp"
+#include "solver/aggregation.hpp"
+#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
@@ -67,6 +69,15 @@ class NewtonScaling {
     error_ = deviation(comm_, masses_, targets_.columns);
   }
 
+  /// Aggregation costs as much as twenty products, so it waits until plain steps prove slow.
+  void refresh_aggregation() {
+    if (!budget_.ill_conditioned) return;
+    if (aggregation_ && range_of(comm_, added(at_.logs, -1, aggregated_at_)) < TUNE("AR", 3))
+      return;
+    aggregation_.emplace(plan_, LineValues{row_factors_, at_.factors});
+    aggregated_at_ = at_.logs;
+  }
+
   /// Solves (H + D) · step = gradient by preconditioned conjugate gradients. H is a graph
   /// Laplacian, so with D = |gradient| / radius no part of the step exceeds the radius, and the
   /// damping fades as the gradient does.
@@ -74,19 +85,28 @@ class NewtonScaling {
     const std::size_t size = gradient.size();
     const Vector& factors = at_.factors;
     const Vector row_weights = quotient(row_factors_, at_.row_sums);
-    const Vector diagonal = tabulate(size, [&](std::size_t j) {
-      return masses_[j] * (1 + 1e-12) + std::abs(gradient[j]) / radius_;
-    });
+    const Vector damping = tabulate(
+        size, [&](std::size_t j) { return 1e-12 * masses_[j] + std::abs(gradient[j]) / radius_; });
+    const Vector diagonal = added(masses_, 1, damping);
     const Vector overlaps = plan_.gram_diagonal(row_weights);
-    const Vector preconditioner = tabulate(
-        size, [&](std::size_t j) { return 1 / (diagonal[j] - square(factors[j]) * overlaps[j]); });
+    const Vector own = tabulate(
+        size, [&](std::size_t j) { return diagonal[j] - square(factors[j]) * overlaps[j]; });
+    refresh_aggregation();
+    if (aggregation_) aggregation_->set_diagonal(own, damping);
+    const auto precondition = [&](const Vector& residual) {
+      const Vector singly = quotient(residual, own);
+      return aggregation_ ? added(singly, 1, aggregation_->correction(residual)) : singly;
+    };
 
-    const double enough = std::max(goal / 2, error_ * std::min(0.15, 3 * std::sqrt(error_)));
+    const double enough =
+        std::max(goal / 2, error_ * std::min(TUNE("FO", 0.15), TUNE("FP", 3) * std::sqrt(error_)));
     Vector step(size);
     Vector residual = gradient;
-    Vector direction = product(preconditioner, residual);
+    Vector direction = precondition(residual);
     double energy = dot(comm_, residual, direction);
-    for (int iteration = 0; iteration < 400 && budget_.take(); ++iteration) {
+    const int limit = aggregation_ ? 100 : TUNE("PL", 25);
+    int iteration = 0;
+    for (; iteration < limit && budget_.take(); ++iteration) {
       Vector image = plan_.gram_times(row_weights, product(factors, direction));
       const double curvature = sum_over(comm_, size, [&](std::size_t j) {
         image[j] = diagonal[j] * direction[j] - factors[j] * image[j];
@@ -100,13 +120,15 @@ class NewtonScaling {
         return std::abs(residual[j]);
       });
       if (left <= enough) break;
-      const double next = sum_over(
-          comm_, size, [&](std::size_t j) { return square(residual[j]) * preconditioner[j]; });
-      const double turn = next / std::exchange(energy, next);
-      direction = tabulate(size, [&](std::size_t j) {
-        return preconditioner[j] * residual[j] + turn * direction[j];
-      });
+      const Vector preconditioned = precondition(residual);
+      const double next = dot(comm_, residual, preconditioned);
+      direction = added(preconditioned, next / energy, direction);
+      energy = next;
     }
+    if (TUNE("TRACE", 0) > 1)
+      TRACE("      newton err %.2g cg %d agg %d radius %.2g", error_, iteration,
+            aggregation_.has_value(), radius_);
+    if (iteration == limit) budget_.ill_conditioned = true;
     for (double& part : step) part = std::clamp(part, -2 * radius_, 2 * radius_);
     return step;
   }
@@ -142,6 +164,9 @@ class NewtonScaling {
   Vector masses_;  ///< Of the columns.
   double error_ = 0;
   double radius_ = 3;
+
+  std::optional<Aggregation> aggregation_;
+  Vector aggregated_at_;
 };
 
 /// A symmetric plan has no slow modes once the two Sinkhorn steps are averaged.

@@ -23,6 +23,9 @@ class IterationBudget {
     return true;
   }
 
+  /// Set once plain Newton steps prove slow, after which they start with aggregation at once.
+  bool ill_conditioned = false;
+
  private:
   Run& run_;
   std::int64_t left_;

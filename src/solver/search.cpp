@@ -1,6 +1,7 @@
 #include "solver/search.hpp"
 
 #include <algorithm>
+#include "solver/links.hpp"
 #include "solver/tune.hpp"
 
 namespace otdist {
@@ -13,37 +14,22 @@ LineValues weights_of(const CostMatrix& matrix) {
   return {matrix.rows().piece.weights, matrix.columns().piece.weights};
 }
 
-/// The marginals that candidates `with_its_kind` need for the whole plan to have the weights.
+/// The marginals that candidates `with_its_kind` need for the whole plan to have the weights. The
+/// sampling error of a line that was far from its weight says nothing about where it will end.
 LineValues corrected_targets(const Sketch& sketch) {
   const CostMatrix& matrix = sketch.candidates.matrix();
-  const auto corrected = [](const Vector& weights, const Vector& errors) {
+  const auto corrected = [](const Vector& weights, const Vector& picked, const Vector& rest,
+                            const Vector& errors) {
     return tabulate(weights.size(), [&](std::size_t k) {
+      if (picked[k] + rest[k] > 2 * weights[k]) return weights[k];
       return std::clamp(weights[k] + errors[k], weights[k] / 4, 4 * weights[k]);
     });
   };
-  const Vector rows = corrected(matrix.rows().piece.weights, sketch.sampling_errors.rows);
-  const Vector columns = corrected(matrix.columns().piece.weights, sketch.sampling_errors.columns);
+  const Vector rows = corrected(matrix.rows().piece.weights, sketch.candidate_masses.rows,
+                                sketch.remainder.masses.rows, sketch.sampling_errors.rows);
+  const Vector columns = corrected(matrix.columns().piece.weights, sketch.candidate_masses.columns,
+                                   sketch.remainder.masses.columns, sketch.sampling_errors.columns);
   return {rows, scaled(columns, sum(matrix.comm(), rows) / sum(matrix.comm(), columns))};
-}
-
-double marginal_error(const Sketch& sketch) {
-  const CostMatrix& matrix = sketch.candidates.matrix();
-  const LineValues& picked = sketch.candidate_masses;
-  const LineValues& rest = sketch.remainder.masses;
-  return std::max(
-      deviation(matrix.comm(), added(picked.rows, 1, rest.rows), matrix.rows().piece.weights),
-      deviation(matrix.comm(), added(picked.columns, 1, rest.columns),
-                matrix.columns().piece.weights));
-}
-
-/// The mean depth of the lines' thresholds, or infinity if few lines filled up.
-double mean_depth(const Communicator& comm, const Vector& thresholds) {
-  const auto is_set = [&](std::size_t k) { return thresholds[k] > kNoFloor / 2 ? 1.0 : 0.0; };
-  const double set = sum_over(comm, thresholds.size(), is_set);
-  if (2 * set <= static_cast<double>(all_sum(comm, thresholds.size()))) return kInfinity;
-  return sum_over(comm, thresholds.size(),
-                  [&](std::size_t k) { return -is_set(k) * thresholds[k]; }) /
-         set;
 }
 
 }  // namespace
@@ -68,53 +54,60 @@ Search::Search(const CostMatrix& matrix, Format format, Guess start, double dept
 LineValues Search::floors(double epsilon, UnsolvedPairs unsolved) {
   const CostMatrix& matrix = sweeper_.matrix();
   // True label costs in place of bounds put every entry far below where the potentials expect it.
-  const bool costs_jump = guess.unsolved == UnsolvedPairs::use_bounds && unsolved != guess.unsolved;
-  const double lowest =
-      costs_jump ? kNoFloor : std::max(kNoFloor, -std::max(depth_ + 2, 2 * guess.reach / epsilon));
-  if (!sketch_ || sketch_->epsilon != epsilon || costs_jump) {
-    return {Vector(matrix.rows().size(), lowest), Vector(matrix.columns().size(), lowest)};
+  if (guess.unsolved == UnsolvedPairs::use_bounds && unsolved != guess.unsolved) {
+    return {Vector(matrix.rows().size(), kNoFloor), Vector(matrix.columns().size(), kNoFloor)};
   }
-  LineValues floors = expected_thresholds(*sketch_, guess.potentials);
-  const double highest = -std::log(static_cast<double>(picks));
+  // Where points are sparse, the potentials are uncertain by about the cost across a tile.
+  LineValues floors = sweeper_.bounds().tile_extents();
+  const double uncertainty = matrix.symmetric() ? 0 : TUNE("UF", 2) / epsilon;
   for (Vector* side : {&floors.rows, &floors.columns}) {
     for (double& floor : *side) {
-      floor = std::max(lowest, std::min(floor * 1.05 - 0.3, highest));
+      floor = std::max(
+          kNoFloor,
+          -depth_ - 2 - (uncertainty > 0 ? uncertainty * floor + 4 * guess.epsilon / epsilon : 0));
     }
   }
-  return floors;
+  if (!sketch_ || sketch_->epsilon != epsilon || cut_short_) return floors;
+  const LineValues expected = expected_thresholds(*sketch_, guess.potentials);
+  const double highest = -std::log(static_cast<double>(picks));
+  const auto raised = [&](const Vector& lowest, const Vector& likely) {
+    return tabulate(lowest.size(), [&](std::size_t k) {
+      return std::max(lowest[k], std::min(likely[k] * 1.05 - 0.3, highest));
+    });
+  };
+  return {raised(floors.rows, expected.rows), raised(floors.columns, expected.columns)};
 }
 
 void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
+  const bool symmetric = sweeper_.matrix().symmetric();
   if (!sweeper_.matrix().label_table().lazy()) unsolved = guess.unsolved;
   const Sampling sampling{picks, floors(epsilon, unsolved), depth_, ++sweeps_};
+  const Pattern support =
+      sketch_ && !symmetric ? support_of(*sketch_, guess.potentials) : Pattern{};
   sketch_.reset();
   sketch_ = draw_sketch(sweeper_, guess.potentials, {epsilon, unsolved, label_depth}, sampling,
                         budget_.run());
-  guess.potentials = sketch_->potentials;
-  guess.epsilon = std::max(guess.epsilon, sketch_->disorder / 2);
-  guess.unsolved = unsolved;
-  if (!sweeper_.matrix().symmetric()) {
-    const Communicator& comm = sweeper_.matrix().comm();
-    const LineValues thresholds = expected_thresholds(*sketch_, guess.potentials);
-    guess.reach = std::min(guess.reach, epsilon * std::max(mean_depth(comm, thresholds.rows),
-                                                           mean_depth(comm, thresholds.columns)));
-  }
+  if (!symmetric) add_links(*sketch_, support, depth_, sweeps_);
+  guess = {sketch_->potentials, std::max(guess.epsilon, sketch_->disorder / 2), unsolved};
   TRACE(
-      "sweep %zux%zu eps %.3g fmt %d cand/row %.1f rest %.3g measured %d err %.3g disorder %.3g "
-      "reach %.3g pairs %zu",
+      "sweep %zux%zu eps %.3g fmt %d cand/row %.1f rest %.3g measured %d/%d disorder %.3g pairs "
+      "%zu",
       sweeper_.matrix().rows().piece.total, sweeper_.matrix().columns().piece.total, epsilon,
       (int)sweeper_.features().format(),
       1.0 * sketch_->candidates.pattern().size() / sweeper_.matrix().rows().size(),
-      sketch_->remainder.total, sketch_->remainder.measured, marginal_error(*sketch_),
-      sketch_->disorder / epsilon, guess.reach / epsilon, sketch_->label_pairs_solved);
+      sketch_->remainder.share, sketch_->remainder.measured, sketch_->remainder.usable,
+      sketch_->disorder / epsilon, sketch_->label_pairs_solved);
 }
 
 BalanceGoal Search::goal(Counting counting, double error) const {
+  const CostMatrix& matrix = sweeper_.matrix();
+  const double spread = matrix.feature_cost(matrix.rows().piece.whole->variance +
+                                            matrix.columns().piece.whole->variance);
   return {.epsilon = guess.epsilon,
           .counting = counting,
           .error = error,
           .depth = depth_,
-          .reach = stride_ * std::max(40 * guess.epsilon, 2 * guess.reach)};
+          .reach = stride_ * std::max(40 * guess.epsilon, TUNE("RE", 2) * spread)};
 }
 
 Balanced Search::balance_at(double epsilon, const LineValues& targets, double error) {
@@ -127,15 +120,16 @@ Balanced Search::balance_at(double epsilon, const LineValues& targets, double er
         budget_.run().iterations - before, balanced.error,
         1.0 * balanced.plan.pattern().size() / sweeper_.matrix().rows().size(),
         balanced.out_of_reach);
+  cut_short_ = balanced.out_of_reach;
+  if (cut_short_) stride_ *= 2;
   return balanced;
 }
 
-double Search::steer() {
+double Search::steer(double error) {
   const Sketch& sketch = *sketch_;
   const Communicator& comm = sweeper_.matrix().comm();
   const LineValues weights = weights_of(sweeper_.matrix());
-  const double error = marginal_error(sketch);
-  const bool near = sketch.remainder.measured && error < TUNE("NEAR", 0.5);
+  const bool near = sketch.disorder < TUNE("NEAR", 0.5) * sketch.epsilon;
   // Far from the optimum, a small ε is reached much sooner by way of larger ones.
   if (!near && !sweeper_.matrix().symmetric()) {
     for (double epsilon = guess.epsilon; epsilon > 2 * sketch.epsilon;) {
@@ -144,8 +138,7 @@ double Search::steer() {
     }
   }
   const LineValues targets = near ? corrected_targets(sketch) : weights;
-  const double goal = std::clamp(0.03 * error, 1e-14, TUNE("SE", 2e-3));
-  if (balance_at(sketch.epsilon, targets, goal).out_of_reach) stride_ *= 2;
+  balance_at(sketch.epsilon, targets, error);
   const Potentials& now = guess.potentials;
   const Potentials& then = sketch.potentials;
   return dot(comm, weights.rows, then.rows) + dot(comm, weights.columns, then.columns) +
@@ -161,7 +154,7 @@ void Search::sharpen(double epsilon) {
   while (true) {
     const SparsePlan plan = balance_at(guess.epsilon, weights, TUNE("CE", 0.01)).plan;
     const double columns_per_row = 1 / sum(matrix.comm(), plan.gram_diagonal(per_weight));
-    if (guess.epsilon <= epsilon || columns_per_row < TUNE("PP", 6)) return;
+    if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < TUNE("PP", 6)) return;
     guess.epsilon = std::max(epsilon, guess.epsilon / 2);
   }
 }

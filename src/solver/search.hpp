@@ -13,8 +13,7 @@ struct Guess {
   Potentials potentials;
   /// The ε at which they were found. Finer detail in them is noise.
   double epsilon = 0;
-  /// How far below its best a line's candidates lie, in units of cost. Infinite if unknown.
-  double reach = kInfinity;
+
   /// What the sweeps that found them did about label pairs.
   UnsolvedPairs unsolved = UnsolvedPairs::use_bounds;
 };
@@ -31,8 +30,12 @@ class Search {
   /// Collective.
   void sweep(double epsilon, UnsolvedPairs unsolved, double label_depth);
 
-  /// Collective. Returns the sketch's estimate of the entropic cost.
-  double steer();
+  /// Collective. Balances the sketch to a marginal error of `error`, and returns its estimate of
+  /// the entropic cost.
+  double steer(double error);
+
+  /// Whether the last step was cut short, which leaves the potentials far from any optimum.
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
 
   /// Collective. Lowers ε towards `epsilon` on the present sketch, as long as rows share their
   /// mass among several columns.
@@ -56,6 +59,7 @@ class Search {
   IterationBudget& budget_;
   std::optional<Sketch> sketch_;
   std::uint64_t sweeps_ = 0;
+  bool cut_short_ = false;
   double stride_ = 1;  ///< Grows while steps are cut short.
 };
 

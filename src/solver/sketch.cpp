@@ -122,7 +122,7 @@ void normalise(Sketch& sketch, const Vector& shifts) {
   }
   rest.total = sum(comm, rest.masses.rows);
   rest.share = rest.total / (rest.total + sum(comm, sketch.candidate_masses.rows) + 1e-300);
- rest.moment = rest.moment * factor - mean * rest.total;
+  rest.moment = rest.moment * factor - mean * rest.total;
   // Rounding leaves the two totals a little apart.
   const double by_columns = sum(comm, rest.masses.columns);
   rest.masses.columns = scaled(rest.masses.columns, by_columns > 0 ? rest.total / by_columns : 0);
@@ -161,6 +161,7 @@ Sketch draw_sketch(Sweeper& sweeper, const Potentials& potentials, const SweepSe
   });
   Remainder& rest = sketch.remainder;
   rest.measured = !any_rank(matrix.comm(), sketch.potentials.rows != potentials.rows);
+  rest.usable = rest.measured;
   rest.roundoff =
       16 * (sweeper.features().format() == Format::float64 ? kRoundoff<double> : kRoundoff<float>);
   if (matrix.symmetric()) add_diagonal(sketch, sums.masses);

@@ -10,10 +10,11 @@ struct Remainder {
   /// Whether the potentials were near enough for the sums to be good. If not, only
   /// `ceilings.rows` is of use.
   bool measured = false;
+  bool usable = false;  ///< As part of a plan: measured, and not overlapping the candidates.
   LineValues masses;
   LineValues ceilings;  ///< Certain upper bounds on `masses`.
   double total = 0;
-  double share = 0;  ///< Of the swept plan's mass, which is near 1 only near the optimum.
+  double share = 0;     ///< Of the swept plan's mass, which is near 1 only near the optimum.
   double moment = 0;    ///< Σ mass · exponent.
   double doubt = 0;     ///< In the cost of a unit of its mass.
   double roundoff = 0;  ///< Relative, in each line's mass.

@@ -107,7 +107,7 @@ Vector SparsePlan::gram_diagonal(const Vector& by_row) const {
   }));
 }
 
-SparsePlan SparsePlan::pruned(const LineValues& limits, const LineValues& factors) const {
+bool SparsePlan::prune(const LineValues& limits, const LineValues& factors, double most_kept) {
   const LineValues limit = matrix_.spread(limits);
   const LineValues factor = matrix_.spread(factors);
   const auto keeps = [&](std::size_t row, std::size_t entry) {
@@ -125,6 +125,12 @@ SparsePlan SparsePlan::pruned(const LineValues& limits, const LineValues& factor
     }
   });
   std::partial_sum(kept->starts.begin(), kept->starts.end(), kept->starts.begin());
+  const double surplus =
+      static_cast<double>(kept->starts.back()) - most_kept * static_cast<double>(pattern_->size());
+  if (all_sum(matrix_.comm(), surplus) > 0) {
+    scale(factors);
+    return false;
+  }
   kept->columns.resize(kept->starts.back());
   Buffer<double> masses(kept->size());
   pattern_->share_rows([&](Range rows, std::size_t) {
@@ -139,7 +145,9 @@ SparsePlan SparsePlan::pruned(const LineValues& limits, const LineValues& factor
       }
     }
   });
-  return {matrix_, std::move(kept), std::move(masses)};
+  pattern_ = std::move(kept);
+  masses_ = std::move(masses);
+  return true;
 }
 
 void SparsePlan::scale(const LineValues& factors) {

@@ -49,9 +49,10 @@ class SparsePlan {
                     [&](std::size_t entry) { return masses_[entry] * value(entry); });
   }
 
-  /// Collective. The entries that exceed `limits` for their row or their column, each multiplied
-  /// by the `factors` of both.
-  [[nodiscard]] SparsePlan pruned(const LineValues& limits, const LineValues& factors) const;
+  /// Collective. Scales the lines by `factors`, and drops the entries that, times their row's
+  /// factor, are within the `limits` of both their lines. Drops none, and returns false, if more
+  /// than the share `most_kept` would stay.
+  bool prune(const LineValues& limits, const LineValues& factors, double most_kept = 1);
   /// Collective.
   void scale(const LineValues& factors);
 

@@ -2,6 +2,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/launch.hpp"
+#include "cli/load_guard.hpp"
 #include "cli/progress.hpp"
 #include "cli/terminal.hpp"
 #include "otdist/error.hpp"
@@ -59,6 +60,7 @@ int run(std::span<char* const> words, const Communicator& comm) {
 }
 
 int exit_status(std::span<char* const> words) {
+  end_load_guard();
   const Launch launch;
   try {
     return run(words, launch.comm());

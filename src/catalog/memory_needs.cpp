@@ -103,8 +103,8 @@ void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int
           ? fmt::format("run on {} ranks with that much each, or allow more", enough)
           : "no number of ranks would do with so little, so allow more";
   throw InputError(fmt::format(
-      "the job needs about {} of memory per rank on {} rank{}, and each may use {}; {} with "
-      "--memory",
+      "the job needs about {} of memory per rank on {} rank{}, and each may use {}; {} (--memory, "
+      "the allocation, ulimit)",
       readable_bytes(needed), ranks, ranks == 1 ? "" : "s", readable_bytes(allowed), remedy));
 }
 

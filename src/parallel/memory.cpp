@@ -52,9 +52,10 @@ std::size_t memory_budget(const Context& context) {
   static const double unmapped = unmapped_bytes();
   const auto threads = static_cast<double>(thread_count());
   const double mappable = unmapped - threads * kBlasBuffer - (threads - 1) * kStackAndArena;
-  const double share = std::min(node / ranks_on_node(context.comm), std::max(mappable, 0.0));
-  const auto automatic = static_cast<std::size_t>(kUsableShare * share);
-  return all_min(context.comm, context.memory > 0 ? context.memory : automatic);
+  const double share = kUsableShare * node / ranks_on_node(context.comm);
+  const double wanted = context.memory > 0 ? static_cast<double>(context.memory) : share;
+  const double budget = std::min({wanted, kUsableShare * std::max(mappable, 0.0), 0x1p63});
+  return all_min(context.comm, static_cast<std::size_t>(budget));
 }
 
 }  // namespace otdist

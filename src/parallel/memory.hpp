@@ -8,7 +8,7 @@ namespace otdist {
 
 /// Collective. The bytes that each rank may hold in all, its datasets included, and the same on
 /// every rank: `context.memory`, or else most of the rank's share of what the node, its control
-/// group, SLURM and the process's own limits allow.
+/// group and SLURM allow. Never more than `ulimit` leaves, since past that OpenBLAS hangs.
 std::size_t memory_budget(const Context& context);
 
 }  // namespace otdist

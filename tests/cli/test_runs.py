@@ -73,6 +73,14 @@ def test_a_job_past_its_memory_is_refused(otdist):
     assert "--memory" in otdist.error("otdd", *BOTH, env={"SLURM_MEM_PER_NODE": "1"})
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer maps terabytes")
+@pytest.mark.parametrize("kibibytes", [50_000, 200_000])
+def test_a_tight_ulimit_is_refused_without_a_hang(otdist, kibibytes):
+    limited = ("sh", "-c", f'ulimit -d {kibibytes}; exec "$@"', "sh")
+    options = {"wrapper": limited, "env": {"OMP_NUM_THREADS": "1"}}
+    assert "ulimit" in otdist.error("otdd", *BOTH, "--memory", "9G", **options)
+
+
 def test_a_full_disk_is_an_error(otdist):
     with Path("/dev/full").open("w") as full:
         assert "standard output" in otdist.error("otdd", *BOTH, stdout=full, status=1)

@@ -16,6 +16,10 @@ std::span<const Measure> measures() {
        sinkhorn,
        declare_sinkhorn,
        transport_memory},
+      {{"wasserstein", "Exact Wasserstein distance of the features"},
+       wasserstein,
+       declare_wasserstein,
+       transport_memory},
 
       {{"gaussian", "Distance between fitted Gaussians; its cost is the FID", "fid"},
        gaussian,

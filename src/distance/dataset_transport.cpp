@@ -7,6 +7,7 @@
 #include "otdist/error.hpp"
 #include "parallel/memory.hpp"
 #include "solver/entropic.hpp"
+#include "solver/exact.hpp"
 
 namespace otdist {
 namespace {
@@ -137,7 +138,8 @@ GroundCost DatasetTransport::ground_cost(LabelDistance* labels, const Sample& ro
 
 Transport DatasetTransport::solve(const CostMatrix& matrix, const Accuracy& accuracy) {
   if (accuracy.scale == 0) return constant_transport(matrix);
-  Transport transport = solve_entropic(matrix, epsilon_, accuracy, run_);
+  Transport transport = epsilon_ == 0 ? solve_exact(matrix, accuracy, run_)
+                                      : solve_entropic(matrix, epsilon_, accuracy, run_);
   data_.result.converged = data_.result.converged && transport.converged;
   return transport;
 }

@@ -1,0 +1,225 @@
+#include "solver/exact_pricing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "core/random.hpp"
+#include "cost/tile_kernels.hpp"
+
+namespace otdist {
+namespace {
+
+constexpr std::size_t kPicks = 12;
+constexpr std::size_t kDrawsPerRow = 2;
+/// Past this many entries of a row in doubt, a finer format is cheaper than reading them singly.
+constexpr std::uint32_t kMostReads = 512;
+
+/// Keeps each line's best entries, and reads in float64 those that a tile cannot clear of a gain.
+/// Exponents are gains in units of the scale.
+class Pricer final : public TileConsumer {
+ public:
+  Pricer(const CostMatrix& matrix, Format format, const Potentials& sides, const PricingGoal& goal)
+      : matrix_(matrix),
+        sides_(sides),
+        scale_(goal.scale),
+        // Tiles allow for the usual rounding error. One entry can spoil a certificate, so this
+        // allows as much again.
+        margin_(product_error(format, matrix.width()) * matrix.p()),
+        floor_(std::min(-goal.reach / scale_, -2 * margin_)),
+        most_reads_(format == Format::float64 ? ~0U : kMostReads),
+        rows_(Vector(matrix.rows().size(), floor_), kPicks, Vector(matrix.columns().size())),
+        columns_(Vector(matrix.columns().size(), floor_), kPicks, Vector(matrix.rows().size())),
+        tops_(matrix.rows().size(), goal.slack),
+        reads_(matrix.rows().size()),
+        locks_(matrix.columns().tiles.size()) {}
+
+  [[nodiscard]] double margin() const { return margin_; }
+  [[nodiscard]] double floor(std::size_t /*row_tile*/, std::size_t /*column_tile*/) const override {
+    return floor_;
+  }
+
+  void take(const AnyTile& tile, std::size_t /*thread*/) override {
+    std::visit([&](const auto& typed) { scan(typed); }, tile);
+  }
+
+  /// Collective.
+  Prices result() {
+    const bool blurred = std::ranges::count(reads_, most_reads_) > 0;
+    return {matrix_.rows().axis.collect(std::move(tops_), Reduce::max), reserve(),
+            any_rank(matrix_.comm(), blurred)};
+  }
+
+ private:
+  template <class Real>
+  void scan(const Tile<Real>& tile) {
+    const std::size_t first = tile.columns.begin;
+    const std::vector<Real> zeros(tile.padded_columns);
+    std::vector<Real> thresholds(tile.padded_columns);
+    std::vector<std::uint32_t> hits(tile.padded_columns + kTileStep);
+    EntryReader reader(matrix_);
+    const std::scoped_lock lock(locks_[tile.column_tile]);
+    for (std::size_t j = 0; j < tile.columns.size(); ++j) {
+      thresholds[j] = columns_.threshold(first + j);
+    }
+    for (std::size_t i = tile.rows.begin; i < tile.rows.end; ++i) {
+      const Real* exponents = tile.row(i);
+      const double lowest = std::min<double>(rows_.threshold(i), tops_[i] / scale_ - 2 * margin_);
+      const std::size_t found =
+          kernels::scan_row<Real>({.exponents = exponents,
+                                   .columns = tile.padded_columns,
+                                   .negligible = std::numeric_limits<Real>::max(),
+                                   .noise = zeros.data(),
+                                   .row_threshold = static_cast<Real>(lowest),
+                                   .column_log_weights = zeros.data(),
+                                   .column_thresholds = thresholds.data(),
+                                   .hits = hits.data()})
+              .hits;
+      for (const std::uint32_t j : std::span(hits).first(found)) {
+        offer(i, first + j, exponents[j]);
+        thresholds[j] = columns_.threshold(first + j);
+        check(i, first + j, exponents[j], reader);
+      }
+    }
+  }
+
+  void offer(std::size_t row, std::size_t column, double exponent) {
+    // Without noise, equal rows would all keep the same few of their equally good entries.
+    const double noise = static_cast<double>(scramble(row << 32 | column) >> 40) * 0x1p-24;
+    const auto key = static_cast<float>(exponent - noise * (std::abs(exponent) / 16 + margin_));
+    rows_.offer(row, {exponent, key, static_cast<std::uint32_t>(column)});
+    columns_.offer(column, {exponent, key, static_cast<std::uint32_t>(row)});
+  }
+
+  void check(std::size_t row, std::size_t column, double exponent, EntryReader& reader) {
+    double gain = (exponent + margin_) * scale_;
+    if (gain <= tops_[row]) return;
+    if (reads_[row] < most_reads_) {
+      ++reads_[row];
+      gain = sides_.rows[row] + sides_.columns[column] - reader.cost(row, column);
+    }
+    tops_[row] = std::max(tops_[row], gain);
+  }
+
+  [[nodiscard]] Reserve reserve() const {
+    const auto for_each_pick = [&](auto use) {
+      for (std::size_t i = 0; i < matrix_.rows().size(); ++i) {
+        for (const PickLists::Pick& pick : rows_.picks(i)) use(i, pick.other, pick.exponent);
+      }
+      for (std::uint32_t j = 0; j < matrix_.columns().size(); ++j) {
+        for (const PickLists::Pick& pick : columns_.picks(j)) {
+          if (!rows_.admits(pick.other, pick.key, j)) use(pick.other, j, pick.exponent);
+        }
+      }
+    };
+    Pattern pattern{.starts = std::vector<std::size_t>(matrix_.rows().size() + 1)};
+    for_each_pick([&](std::size_t i, std::uint32_t, double) { ++pattern.starts[i]; });
+    std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
+    pattern.columns.resize(pattern.starts.back());
+    Buffer<double> costs(pattern.size());
+    for_each_pick([&](std::size_t i, std::uint32_t j, double exponent) {
+      const std::size_t entry = --pattern.starts[i];
+      pattern.columns[entry] = j;
+      costs[entry] = sides_.rows[i] + sides_.columns[j] - (exponent + margin_) * scale_;
+    });
+    return {std::move(pattern), std::move(costs)};
+  }
+
+  const CostMatrix& matrix_;
+  const Potentials& sides_;
+  double scale_;
+  double margin_;
+  double floor_;
+  std::uint32_t most_reads_;
+  PickLists rows_;
+  PickLists columns_;
+  Vector tops_;
+  std::vector<std::uint32_t> reads_;
+  std::vector<std::mutex> locks_;  ///< By column tile.
+};
+
+}  // namespace
+
+void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run& run) {
+  LabelTable& table = matrix.label_table();
+  if (table.lazy()) {
+    std::vector<LabelPair> pairs;
+    for (const BlockEntry& entry : entries) {
+      const LabelPair pair =
+          matrix.table_pair(matrix.rows().labels[entry.row], matrix.columns().labels[entry.column]);
+      if (pairs.empty() || pair != pairs.back()) pairs.push_back(pair);
+    }
+    std::erase_if(pairs, [&](LabelPair pair) {
+      return table.cell(pair).state != LabelTable::State::bounded;
+    });
+    table.solve(std::move(pairs));
+  }
+  const std::size_t step = row_grain(matrix.rows().rows);
+  run.share_tasks(divide_up(entries.size(), step), [&](std::size_t task, std::size_t) {
+    EntryReader reader(matrix);
+    for (std::size_t k = task * step; k < std::min((task + 1) * step, entries.size()); ++k) {
+      entries[k].cost = reader.cost(entries[k].row, entries[k].column);
+    }
+  });
+}
+
+Reserve::Reserve(const Candidates& candidates)
+    : pattern_(candidates.pattern()), costs_(pattern_.size()) {
+  for (std::size_t k = 0; k < costs_.size(); ++k) costs_[k] = candidates.cost(k);
+}
+
+std::pair<std::vector<std::size_t>, std::vector<BlockEntry>> Reserve::promising(
+    const Potentials& sides, double slack) const {
+  constexpr std::size_t kNone = ~std::size_t{0};
+  std::vector<std::size_t> places(sides.rows.size() * kDrawsPerRow);
+  pattern_.share_rows([&](Range rows, std::size_t) {
+    for (std::size_t i = rows.begin; i < rows.end; ++i) {
+      std::array<std::pair<double, std::size_t>, kDrawsPerRow> best;
+      best.fill({slack - sides.rows[i], kNone});
+      for (std::size_t k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+        const double gain = sides.columns[pattern_.columns[k]] - costs_[k];
+        if (gain <= best.front().first) continue;
+        best.front() = {gain, k};
+        std::ranges::sort(best);
+      }
+      for (std::size_t k = 0; k < kDrawsPerRow; ++k) places[i * kDrawsPerRow + k] = best[k].second;
+    }
+  });
+  std::vector<BlockEntry> entries;
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    if (places[k] == kNone) continue;
+    entries.push_back({static_cast<std::uint32_t>(k / kDrawsPerRow), pattern_.columns[places[k]]});
+  }
+  std::erase(places, kNone);
+  return {std::move(places), std::move(entries)};
+}
+
+std::vector<BlockEntry> Reserve::draw(const CostMatrix& matrix, const Potentials& potentials,
+                                      double slack, Run& run) {
+  const Potentials sides = matrix.spread(potentials);
+  std::vector<BlockEntry> drawn;
+  // An entry that the simplex has already shows no gain once its cost is read.
+  for (bool more = true; more;) {
+    auto [places, entries] = promising(sides, slack);
+    read_costs(matrix, entries, run);
+    for (std::size_t k = 0; k < entries.size(); ++k) {
+      const BlockEntry& entry = entries[k];
+      const bool gains = sides.columns[entry.column] - entry.cost > slack - sides.rows[entry.row];
+      costs_[places[k]] = gains ? kInfinity : entry.cost;
+      if (gains) drawn.push_back(entry);
+    }
+    more = !any_rank(matrix.comm(), !drawn.empty()) && any_rank(matrix.comm(), !entries.empty());
+  }
+  return drawn;
+}
+
+Prices price_entries(Sweeper& sweeper, const Potentials& potentials, const PricingGoal& goal,
+                     Run& run) {
+  const Potentials sides = sweeper.matrix().spread(potentials);
+  Pricer pricer(sweeper.matrix(), sweeper.features().format(), sides, goal);
+  sweeper.sweep(sides, {.epsilon = goal.scale, .label_depth = pricer.margin()}, pricer, run);
+  ++run.passes;
+  return pricer.result();
+}
+
+}  // namespace otdist

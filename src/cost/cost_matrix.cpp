@@ -75,13 +75,9 @@ void CostMatrix::label_cells(const Block::Tile& rows, const Block::Tile& columns
   const std::size_t width = columns.runs.size();
   cells.resize(rows.runs.size() * width);
   if (transposed_) {
-    for (std::size_t k = 0; k < width; ++k) {
-      labels_->fill(columns.runs[k].label, rows.runs, &cells[k], width);
-    }
+    labels_->fill(columns.runs, rows.runs, {cells.data(), 1, width});
   } else {
-    for (std::size_t k = 0; k < rows.runs.size(); ++k) {
-      labels_->fill(rows.runs[k].label, columns.runs, &cells[k * width], 1);
-    }
+    labels_->fill(rows.runs, columns.runs, {cells.data(), width, 1});
   }
 }
 

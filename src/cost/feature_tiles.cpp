@@ -1,6 +1,7 @@
 #include "cost/feature_tiles.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace otdist {
 
@@ -25,6 +26,33 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
   };
   prepare(matrix.rows(), matrix.columns(), norms_.rows, errors_.rows);
   prepare(matrix.columns(), matrix.rows(), norms_.columns, errors_.columns);
+}
+
+double FeatureTiles::rely_on_averaging(double epsilon) {
+  // Sums over the sides of all blocks count each point once per rank that shares it.
+  const auto total = [&](auto term) {
+    double sum = 0;
+    for (const auto& [block, errors] : {std::pair(&matrix_.rows(), &errors_.rows),
+                                        std::pair(&matrix_.columns(), &errors_.columns)}) {
+      for (std::size_t k = 0; k < block->size(); ++k)
+        sum += term(block->weights[k] * (*errors)[k]) / block->axis.comm().size();
+    }
+    return all_sum(matrix_.comm(), sum);
+  };
+  const double before = total([](double error) { return error; });
+  if (before == 0) return 1;
+  const double scatter = total([&](double error) { return square(error / before); });
+  const double left = 3 * std::sqrt(scatter + 1.0 / kDitherOffsets);
+  for (const auto& [norms, errors] :
+       {std::pair(&norms_.rows, &errors_.rows), std::pair(&norms_.columns, &errors_.columns)}) {
+    for (std::size_t k = 0; k < norms->size(); ++k) {
+      // The plan favours entries that were rounded down, by an amount of second order.
+      const double favour = matrix_.feature_cost((*errors)[k]) / (4 * epsilon);
+      const double error = (*errors)[k] * std::min(left + favour, 1.0);
+      (*norms)[k] += std::exchange((*errors)[k], error) - error;
+    }
+  }
+  return total([](double error) { return error; }) / before;
 }
 
 void FeatureTiles::store_products(std::size_t bytes) {

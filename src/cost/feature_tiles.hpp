@@ -22,6 +22,12 @@ class FeatureTiles {
   /// The distance between the rows of every tile's storage.
   [[nodiscard]] std::size_t stride() const { return stride_; }
 
+  /// Collective. Lowers the norms only by what the errors can add up to in the cost of a plan at
+  /// `epsilon` that spreads over all the points, since each point's rounding is independent. Tiles
+  /// then understate such a cost, but no longer each entry. For int16 at p = 2. Returns the
+  /// share of the error that is left, on average.
+  double rely_on_averaging(double epsilon);
+
   /// How much a tile may understate the squared distance of an entry.
   [[nodiscard]] double shortfall(std::size_t row, std::size_t column) const {
     return 2 * (errors_.rows[row] + errors_.columns[column]);

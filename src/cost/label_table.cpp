@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/blas.hpp"
+
 namespace otdist {
 namespace {
 
@@ -24,6 +26,19 @@ LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block&
   rows_ = fetch(Side::row, rows);
   columns_ = fetch(Side::column, columns);
   solved_.resize(rows_.points.points.size());
+  lazy_ = !distance_->closed_form();
+  cap_ = distance_->cap();
+
+  const Rows& points = rows_.points.points;
+  origin_.resize(points.width());
+  for (std::size_t k = 0; k < points.size(); ++k)
+    points.add_to(k, 1 / static_cast<double>(points.size()), origin_.data());
+  double largest = 0;
+  for (SideLabels* side : {&rows_, &columns_}) {
+    side->norms = squared_distances(side->points.points, origin_);
+    for (const double norm : side->norms) largest = std::max(largest, norm);
+  }
+  unit_ = largest > 0 ? std::sqrt(largest) : 1;
 }
 
 LabelTable::SideLabels LabelTable::fetch(Side side, const Block& block) {
@@ -45,36 +60,82 @@ double LabelTable::cost_of(double squared_distance) const {
 }
 
 LabelTable::Cell LabelTable::cell(LabelPair pair) const {
-  Cell result;
-  const LabelRun column{.label = pair.column};
-  fill(pair.row, {&column, 1}, &result, 1);
-  return result;
+  if (distance_ == nullptr || (symmetric_ && pair.row == pair.column)) return {};
+  const std::size_t row = rows_.place(pair.row);
+  const auto found = std::ranges::lower_bound(solved_[row], pair.column, {}, &Solved::column);
+  if (found != solved_[row].end() && found->column == pair.column) return cell_of(*found);
+  const std::size_t column = columns_.place(pair.column);
+  const double squared = rows_.points.points.squared_distance(row, columns_.points.points, column) +
+                         rows_.points.extras[row] + columns_.points.extras[column];
+  return {cost_of(std::min(squared, cap_)), lazy_ ? State::bounded : State::solved};
 }
 
-void LabelTable::fill(std::uint32_t row, std::span<const LabelRun> columns, Cell* out,
-                      std::size_t step) const {
-  if (distance_ == nullptr) {
-    *out = {};
+template <class Real>
+void LabelTable::fill_from_points(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
+                                  Cells out) const {
+  const std::size_t width = rows_.points.points.width();
+  thread_local Buffer<Real> left;
+  thread_local Buffer<Real> right;
+  thread_local Buffer<Real> products;
+  const auto pack = [&](const SideLabels& side, std::span<const LabelRun> runs,
+                        Buffer<Real>& values) {
+    values.resize(runs.size() * width);
+    std::vector<std::pair<double, double>> norms_and_extras;
+    for (std::size_t k = 0; k < runs.size(); ++k) {
+      const std::size_t place = side.place(runs[k].label);
+      side.points.points.centred(place, origin_.data(), 1 / unit_, &values[k * width]);
+      norms_and_extras.emplace_back(side.norms[place], side.points.extras[place]);
+    }
+    return norms_and_extras;
+  };
+  const auto row_terms = pack(rows_, rows, left);
+  const auto column_terms = pack(columns_, columns, right);
+  products.resize(rows.size() * columns.size());
+  multiply_transposed(left.data(), right.data(), rows.size(), columns.size(), width,
+                      products.data(), columns.size());
+
+  const double error = (std::sqrt(static_cast<double>(width)) + 8) * kRoundoff<Real>;
+  const State state = lazy_ ? State::bounded : State::solved;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      const double norms = row_terms[i].first + column_terms[j].first;
+      const double squared =
+          norms * (1 - error) - 2 * square(unit_) * products[i * columns.size() + j];
+      // A bound may be a little loose, but a value must not lose its digits to cancellation.
+      out(i, j) =
+          !lazy_ && squared < 1e-3 * norms
+              ? cell({rows[i].label, columns[j].label})
+              : Cell{
+                    cost_of(std::min(squared + row_terms[i].second + column_terms[j].second, cap_)),
+                    state};
+    }
+  }
+}
+
+void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
+                      Cells out) const {
+  if (rows.size() * columns.size() <= 16) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (std::size_t j = 0; j < columns.size(); ++j)
+        out(i, j) = cell({rows[i].label, columns[j].label});
+    }
     return;
   }
-  const auto place = static_cast<std::size_t>(rows_.places[row]);
-  const std::vector<Solved>& solved = solved_[place];
-  auto next = std::ranges::lower_bound(solved, columns.front().label, {}, &Solved::column);
-  const State from_points = lazy() ? State::bounded : State::solved;
-  const double cap = distance_->cap();
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    const std::uint32_t column = columns[k].label;
-    while (next != solved.end() && next->column < column) ++next;
-    if (symmetric_ && column == row) {
-      out[k * step] = {};
-    } else if (next != solved.end() && next->column == column) {
-      out[k * step] = {next->cost, next->round == round_ ? State::just_solved : State::solved};
-    } else {
-      const auto other = static_cast<std::size_t>(columns_.places[column]);
-      const double squared =
-          rows_.points.points.squared_distance(place, columns_.points.points, other) +
-          rows_.points.extras[place] + columns_.points.extras[other];
-      out[k * step] = {cost_of(std::min(squared, cap)), from_points};
+  if (lazy_) {
+    fill_from_points<float>(rows, columns, out);
+  } else {
+    fill_from_points<double>(rows, columns, out);
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::vector<Solved>& solved = solved_[rows_.place(rows[i].label)];
+    auto next = std::ranges::lower_bound(solved, columns.front().label, {}, &Solved::column);
+    for (std::size_t j = 0; j < columns.size() && next != solved.end(); ++j) {
+      while (next != solved.end() && next->column < columns[j].label) ++next;
+      if (next != solved.end() && next->column == columns[j].label) out(i, j) = cell_of(*next);
+    }
+    const auto own = std::ranges::lower_bound(columns, rows[i].label, {}, &LabelRun::label);
+    if (symmetric_ && own != columns.end() && own->label == rows[i].label) {
+      out(i, static_cast<std::size_t>(own - columns.begin())) = {};
     }
   }
 }
@@ -97,7 +158,7 @@ std::size_t LabelTable::solve(std::vector<LabelPair> wanted) {
   ++round_;
   for (std::size_t k = 0; k < wanted.size();) {
     const std::uint32_t row = wanted[k].row;
-    std::vector<Solved>& solved = solved_[static_cast<std::size_t>(rows_.places[row])];
+    std::vector<Solved>& solved = solved_[rows_.place(row)];
     const auto known = std::ssize(solved);
     for (; k < wanted.size() && wanted[k].row == row; ++k) {
       const Interval cost{cost_of(squares[k].lower), cost_of(squares[k].upper)};

@@ -21,18 +21,28 @@ class LabelTable {
     State state = State::solved;
   };
 
+  /// A matrix of cells in either order.
+  struct Cells {
+    Cell* first;
+    std::size_t row_step;
+    std::size_t column_step;
+
+    Cell& operator()(std::size_t row, std::size_t column) const {
+      return first[row * row_step + column * column_step];
+    }
+  };
+
   /// Collective.
   LabelTable(Communicator comm, const GroundCost& ground, const Block& rows, const Block& columns,
              bool symmetric);
 
   /// Whether some pairs may be only bounded.
-  [[nodiscard]] bool lazy() const { return distance_ != nullptr && !distance_->closed_form(); }
+  [[nodiscard]] bool lazy() const { return lazy_; }
 
   [[nodiscard]] Cell cell(LabelPair pair) const;
 
-  /// Writes the cells of `row` against `columns`, whose labels ascend, `step` apart.
-  void fill(std::uint32_t row, std::span<const LabelRun> columns, Cell* out,
-            std::size_t step) const;
+  /// Writes the cells of `rows` against `columns`, whose labels ascend.
+  void fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, Cells out) const;
 
   /// Collective. Solves the pairs that any rank wants, and returns how many they are.
   std::size_t solve(std::vector<LabelPair> wanted);
@@ -46,6 +56,11 @@ class LabelTable {
     std::vector<std::uint32_t> ids;    ///< The caller's label for each of the cloud's.
     std::vector<std::int32_t> places;  ///< In `points`, or −1 for a label of other blocks.
     LabelPoints points;
+    std::vector<double> norms;  ///< The points' squared distances from `origin_`.
+
+    [[nodiscard]] std::size_t place(std::uint32_t label) const {
+      return static_cast<std::size_t>(places[label]);
+    }
   };
   struct Solved {
     std::uint32_t column = 0;
@@ -54,6 +69,12 @@ class LabelTable {
   };
 
   SideLabels fetch(Side side, const Block& block);
+  template <class Real>
+  void fill_from_points(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
+                        Cells out) const;
+  [[nodiscard]] Cell cell_of(const Solved& solved) const {
+    return {solved.cost, solved.round == round_ ? State::just_solved : State::solved};
+  }
   [[nodiscard]] double cost_of(double squared_distance) const;
   void record_width(Interval cost);
 
@@ -62,6 +83,10 @@ class LabelTable {
   double p_;
   double weight_;
   bool symmetric_;
+  bool lazy_ = false;
+  double cap_ = 0;
+  std::vector<double> origin_;  ///< Points are centred here and divided by `unit_` for products.
+  double unit_ = 1;
   SideLabels rows_;
   SideLabels columns_;
   std::vector<std::vector<Solved>> solved_;  ///< By the row label's place, in column order.

@@ -12,7 +12,6 @@ namespace {
 
 /// Rows of this length have int16 entries and, by Cauchy-Schwarz, int32 inner products.
 constexpr double kQuantisedLength = 32766;
-constexpr std::size_t kDitherOffsets = 4096;
 
 }  // namespace
 
@@ -54,7 +53,8 @@ void PackedRows::quantise(const Rows& rows, const std::vector<double>& centre,
   const std::size_t padded = round_up(width_, kernels::kQuantiseStep);
   std::vector<float> dither(padded + kDitherOffsets);
   RandomStream random(0, 0);
-  for (float& offset : dither) offset = static_cast<float>(0.999 * (random.uniform() - 0.5));
+  for (float& offset : dither)
+    offset = 0.999F * (static_cast<float>(random.bits() >> 40) * 0x1p-24F - 0.5F);
 
   panels_.resize(tiles_.size() * tile_rows_ * pairs);
   quanta_.assign(tiles_.size() * tile_rows_, 0);

@@ -18,6 +18,14 @@ struct Want {
   double gain = 0;  ///< The largest f + g − feature cost among its entries.
 };
 
+/// A step by which to go through `count` tiles in a scattered order. In spatial order, a line would
+/// meet ever better entries, and whoever keeps its best would be busy replacing them.
+std::size_t scattering_step(std::size_t count) {
+  auto step = static_cast<std::size_t>(0.382 * static_cast<double>(count)) + 1;
+  while (std::gcd(step, count) != 1) ++step;
+  return step;
+}
+
 template <class Real>
 class Sweep {
  public:
@@ -33,8 +41,9 @@ class Sweep {
         wants_(matrix.rows().tiles.size()) {}
 
   std::size_t run(Run& run) {
-    run.share_tasks(wants_.size(), [&](std::size_t tile, std::size_t thread) {
-      visit_row_of_tiles(tile, thread);
+    const std::size_t step = scattering_step(std::max<std::size_t>(wants_.size(), 1));
+    run.share_tasks(wants_.size(), [&](std::size_t task, std::size_t thread) {
+      visit_row_of_tiles(task * step % wants_.size(), thread);
     });
     if (settings_.unsolved != UnsolvedPairs::solve_if_needed || !matrix_.label_table().lazy()) {
       return 0;
@@ -83,8 +92,9 @@ class Sweep {
     // Otherwise staggered, so that threads seldom meet at one column tile.
     const std::size_t first =
         settings_.rows_move ? most_promising(row_tile) : thread * columns.size() / workers_.size();
-    for (std::size_t step = 0; step < columns.size(); ++step) {
-      const std::size_t tile = (first + step) % columns.size();
+    const std::size_t step = scattering_step(std::max<std::size_t>(columns.size(), 1));
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      const std::size_t tile = (first + k * step) % columns.size();
       if (matrix_.symmetric() && columns[tile].id < matrix_.rows().tiles[row_tile].id) continue;
       const double lowest = floor(row_tile, tile);
       if (bounds_.remembered(row_tile, tile) < lowest) continue;

@@ -71,13 +71,18 @@ Real exponents(const TileRows<Real>& tile) {
 }
 
 template <class Real>
-Real maximum(const Real* values, std::size_t count) {
+HWY_INLINE hn::Vec<Tag<Real>> lane_maxima(const Real* values, std::size_t count) {
   const Tag<Real> d;
   auto top = hn::LoadU(d, values);
   for (std::size_t j = hn::Lanes(d); j < count; j += hn::Lanes(d)) {
     top = hn::Max(top, hn::LoadU(d, values + j));
   }
-  return hn::GetLane(hn::MaxOfLanes(d, top));
+  return top;
+}
+
+template <class Real>
+Real maximum(const Real* values, std::size_t count) {
+  return hn::GetLane(hn::MaxOfLanes(Tag<Real>(), lane_maxima(values, count)));
 }
 
 template <class Real>
@@ -105,37 +110,59 @@ void add_exponentials(const Real* exponents, Real weight, Real negligible, Real*
   }
 }
 
+/// Appends the indices of the lanes in `mask`, counted from `first`.
+template <class D>
+HWY_INLINE std::uint32_t* append_lanes(D d, hn::Mask<D> mask, std::size_t first,
+                                       std::uint32_t* out) {
+  const hn::Rebind<std::uint32_t, D> indices;
+  std::array<std::uint8_t, 8> bits{};
+  hn::StoreMaskBits(d, mask, bits.data());
+  // Compressing in registers: straight to memory is very slow on some processors.
+  hn::StoreU(hn::CompressBits(hn::Iota(indices, static_cast<std::uint32_t>(first)), bits.data()),
+             indices, out);
+  return out + hn::CountTrue(d, mask);
+}
+
 template <class Real>
 RowSums scan_row(const RowScan<Real>& shared) {
-  const RowScan<Real> row = shared;
   const Tag<Real> d;
-  const hn::Rebind<std::uint32_t, Tag<Real>> indices;
+  const auto top = lane_maxima(shared.exponents, shared.columns);
+  if (hn::AllFalse(d, hn::Ge(top, hn::Set(d, shared.floor)))) return {};
+  const RowScan<Real> row = shared;
+  std::uint32_t* row_hit = row.row_hits;
+  std::uint32_t* column_hit = row.column_hits;
+  for (std::size_t j = 0; j < row.columns; j += hn::Lanes(d)) {
+    const auto z = hn::LoadU(d, row.exponents + j);
+    const auto key = hn::Add(z, hn::LoadU(d, row.noise + j));
+    const auto for_row = hn::Gt(hn::Add(key, hn::LoadU(d, row.column_log_weights + j)),
+                                hn::Set(d, row.row_threshold));
+    const auto for_column = hn::Gt(hn::Add(key, hn::Set(d, row.row_log_weight)),
+                                   hn::LoadU(d, row.column_thresholds + j));
+    // With AVX-512, appending nothing is cheaper than mispredicting this branch.
+    if (HWY_TARGET > HWY_AVX3 && hn::AllFalse(d, hn::Or(for_row, for_column))) continue;
+    row_hit = append_lanes(d, for_row, j, row_hit);
+    column_hit = append_lanes(d, for_column, j, column_hit);
+  }
+  RowSums sums{.row_hits = static_cast<std::size_t>(row_hit - row.row_hits),
+               .column_hits = static_cast<std::size_t>(column_hit - row.column_hits)};
+  if (hn::AllFalse(d, hn::Gt(top, hn::Set(d, row.negligible)))) return sums;
+
   auto mass = hn::Zero(d);
   auto moment = hn::Zero(d);
-  std::size_t hits = 0;
   for (std::size_t j = 0; j < row.columns; j += hn::Lanes(d)) {
     const auto z = hn::LoadU(d, row.exponents + j);
     const auto counts = hn::Gt(z, hn::Set(d, row.negligible));
-    if (!hn::AllFalse(d, counts)) {
-      const auto power = hn::IfThenElseZero(counts, clamped_exp(d, z));
-      const auto share = hn::Mul(power, hn::LoadU(d, row.column_weights + j));
-      mass = hn::Add(mass, share);
-      moment = hn::MulAdd(share, z, moment);
-      hn::StoreU(hn::MulAdd(power, hn::Set(d, row.row_weight), hn::LoadU(d, row.column_sums + j)),
-                 d, row.column_sums + j);
-    }
-    const auto key = hn::Add(z, hn::LoadU(d, row.noise + j));
-    const auto passes = hn::Or(hn::Gt(hn::Add(key, hn::LoadU(d, row.column_log_weights + j)),
-                                      hn::Set(d, row.row_threshold)),
-                               hn::Gt(hn::Add(key, hn::Set(d, row.row_log_weight)),
-                                      hn::LoadU(d, row.column_thresholds + j)));
-    if (hn::AllFalse(d, passes)) continue;
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(d, passes, bits.data());
-    hits += hn::CompressBitsStore(hn::Iota(indices, static_cast<std::uint32_t>(j)), bits.data(),
-                                  indices, row.hits + hits);
+    if (hn::AllFalse(d, counts)) continue;
+    const auto power = hn::IfThenElseZero(counts, clamped_exp(d, z));
+    const auto share = hn::Mul(power, hn::LoadU(d, row.column_weights + j));
+    mass = hn::Add(mass, share);
+    moment = hn::MulAdd(share, z, moment);
+    hn::StoreU(hn::MulAdd(power, hn::Set(d, row.row_weight), hn::LoadU(d, row.column_sums + j)), d,
+               row.column_sums + j);
   }
-  return {hn::GetLane(hn::SumOfLanes(d, mass)), hn::GetLane(hn::SumOfLanes(d, moment)), hits};
+  sums.mass = hn::GetLane(hn::SumOfLanes(d, mass));
+  sums.moment = hn::GetLane(hn::SumOfLanes(d, moment));
+  return sums;
 }
 
 double affine_maximum(const double* values, const double* offsets, std::size_t stride,

@@ -54,6 +54,7 @@ template <class Real>
 struct RowScan {
   const Real* exponents;
   std::size_t columns;
+  Real floor;       ///< If all exponents are below this, the row is passed over.
   Real negligible;  ///< Exponents below this may be left out of the sums.
   Real row_weight;
   const Real* column_weights;
@@ -64,15 +65,17 @@ struct RowScan {
   Real row_threshold;
   const Real* column_log_weights;
   const Real* column_thresholds;
-  /// Receives the columns where exponent + noise + the other line's log weight passes either
-  /// line's threshold. It has room for a vector more than `columns`.
-  std::uint32_t* hits;
+  /// Receive the columns where exponent + noise + the other line's log weight passes the row's
+  /// threshold, and the column's. They have room for a vector more than `columns`.
+  std::uint32_t* row_hits;
+  std::uint32_t* column_hits;
 };
 
 struct RowSums {
   double mass = 0;    ///< Σ column_weight · exp(exponent).
   double moment = 0;  ///< The same, times the exponent.
-  std::size_t hits = 0;
+  std::size_t row_hits = 0;
+  std::size_t column_hits = 0;
 };
 
 template <class Real>

@@ -7,7 +7,7 @@ namespace otdist {
 namespace {
 
 /// Once the columns' exponents have moved this far apart, the pruning is done anew.
-constexpr double kMaxRange = 10;
+constexpr double kMaxRange = 30;
 /// Without pruning, they only have to stay clear of overflow.
 constexpr double kMaxUnprunedRange = 200;
 /// The factor that stands in for infinity where a line has lost all its mass to underflow.

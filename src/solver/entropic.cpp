@@ -53,8 +53,11 @@ class EntropicSolver {
   bool sweep(int number) {
     Sweeper& sweeper = search_.sweeper();
     const CostMatrix& matrix = sweeper.matrix();
-    if (number == 3 && matrix.width() >= 128)
+    // Storing a product costs about as much as computing a hundred floats' worth, or a thousand
+    // int16.
+    if (sweeper.features().format() != Format::int16 && matrix.width() >= 128) {
       sweeper.features().store_products(accuracy_.spare_memory);
+    }
     // The first potentials are too rough to tell which label pairs matter.
     const UnsolvedPairs unsolved =
         number == 1 ? search_.guess.unsolved : UnsolvedPairs::solve_if_needed;
@@ -118,28 +121,35 @@ class EntropicSolver {
 
   /// Spends more on the next sweep where the last one fell short.
   void adapt(double gap) {
+    const bool stalled = std::isfinite(gap) && gap > 0.6 * least_gap_;
+    least_gap_ = std::min(least_gap_, gap);
+    if (stalled) {
+      refinement_ /= 4;
+      if (++stalls_ % 2 == 1 && stalls_ <= 5) search_.picks *= 2;
+    }
+    choose_format(stalled && stalls_ % 2 == 0);
+  }
+
+  /// Moves to finer numbers if the rounding of the remainder would use up too much of the width.
+  void choose_format(bool must_change) {
     Sweeper& sweeper = search_.sweeper();
     const Remainder& rest = search_.sketch().remainder;
     const std::size_t width = sweeper.matrix().width();
-    const Format before = sweeper.features().format();
-    const auto too_coarse = [&](Format format) {
-      const double doubt = rest.doubt * product_error(format, width) / product_error(before, width);
-      return rest.share * doubt + 100 * kRoundoff<float> * epsilon_ > 0.3 * width_;
+    const Format format = sweeper.features().format();
+    const auto will_do = [&](double share_of_doubt) {
+      return rest.share * rest.doubt * share_of_doubt + 100 * kRoundoff<float> * epsilon_ <=
+             0.3 * width_;
     };
-    const bool stalled = std::isfinite(gap) && gap > 0.6 * least_gap_;
-    least_gap_ = std::min(least_gap_, gap);
-    stalls_ += stalled ? 1 : 0;
-
-    Format format = before;
-    if (format == Format::int16 && too_coarse(format)) format = Format::float32;
-    if (format == Format::float32 && too_coarse(format)) format = Format::float64;
-    if (stalled && stalls_ % 2 == 0 && format == before) {
-      format = before == Format::int16 ? Format::float32 : Format::float64;
+    if (format == Format::float64 || (will_do(1) && !must_change)) return;
+    if (format == Format::int16 && !must_change && averaged_share_ == 1 &&
+        sweeper.matrix().p() == 2 && rest.share > 0.1) {
+      averaged_share_ = sweeper.features().rely_on_averaging(epsilon_);
+      if (will_do(averaged_share_)) return;
     }
-    if (format != before) sweeper.set_format(format);
-    if (format != before && width >= 128) sweeper.features().store_products(accuracy_.spare_memory);
-    if (stalled) refinement_ /= 4;
-    if (stalled && stalls_ % 2 == 1 && stalls_ <= 5) search_.picks *= 2;
+    const bool floats_do =
+        format == Format::int16 && will_do(product_error(Format::float32, width) /
+                                           product_error(format, width) / averaged_share_);
+    sweeper.set_format(floats_do ? Format::float32 : Format::float64);
   }
 
   double epsilon_;
@@ -152,6 +162,7 @@ class EntropicSolver {
   double width_ = 0;         ///< What the bounds may end at.
   double refinement_ = 0.1;  ///< The share of it for doubt in the candidates' costs.
   double least_gap_ = kInfinity;
+  double averaged_share_ = 1;
   int stalls_ = 0;
 };
 

@@ -61,7 +61,12 @@ Guess settle(const CostMatrix& matrix, Format format, Guess guess, double epsilo
   double level_epsilon = search.guess.epsilon;
   std::size_t pairs = 0;
   for (int round = 0; round < 12; ++round) {
-    search.sweep(level_epsilon, unsolved, TUNE("CL", 0));
+    // Above the final ε rows have few partners, and only label pairs that rival those are wanted.
+    const double columns =
+        static_cast<double>(std::min(matrix.rows().piece.total, matrix.columns().piece.total));
+    const double label_depth =
+        level_epsilon > epsilon ? std::min(0.0, -std::log(columns * TUNE("CL", 0.02))) : 0;
+    search.sweep(level_epsilon, unsolved, label_depth);
     if (search.guess.epsilon > 2 * level_epsilon) search.steer(0.02);
     search.guess.epsilon = level_epsilon;
     search.sharpen(epsilon);

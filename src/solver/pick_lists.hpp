@@ -28,9 +28,9 @@ class PickLists {
   }
 
   void offer(std::size_t line, const Pick& pick) {
-    if (!admits(line, pick.key, pick.other)) return;
     picks_[line * capacity_ + counts_[line]] = pick;
-    if (++counts_[line] == capacity_) trim(line);
+    counts_[line] += admits(line, pick.key, pick.other) ? 1 : 0;
+    if (counts_[line] == capacity_) trim(line);
   }
 
   /// Raises the threshold of an overfull line until it holds about its target.

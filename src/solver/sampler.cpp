@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "cost/tile_kernels.hpp"
+#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
@@ -30,10 +31,13 @@ const std::vector<Real>& noise_table() {
   return kTable;
 }
 
-/// Ranks that share a line split its picks, unevenly where the plan is local.
-std::size_t picks_here(std::size_t picks, const Axis& axis) {
-  return std::max<std::size_t>(
-      8, std::lround(static_cast<double>(picks) / std::sqrt(axis.comm().size())));
+/// Short lines get fewer picks, since sweeping them again is cheap. Ranks that share a line split
+/// its picks, but unevenly where the plan is local.
+std::size_t picks_here(std::size_t picks, const Block& lines, const Block& along) {
+  const double for_length =
+      std::clamp(static_cast<double>(along.piece.total) / TUNE("PS", 4000), TUNE("PM", 0.4), 1.0);
+  const double here = static_cast<double>(picks) * for_length / std::sqrt(lines.axis.comm().size());
+  return std::max<std::size_t>(std::min<std::size_t>(picks, 20), std::lround(here));
 }
 
 float lowest_threshold(const PickLists& lists, Range lines) {
@@ -46,9 +50,9 @@ float lowest_threshold(const PickLists& lists, Range lines) {
 }  // namespace
 
 Sampler::Sampler(const CostMatrix& matrix, const Sampling& sampling)
-    : rows(sampling.floors.rows, picks_here(sampling.picks, matrix.rows().axis),
+    : rows(sampling.floors.rows, picks_here(sampling.picks, matrix.rows(), matrix.columns()),
            matrix.columns().log_weights),
-      columns(sampling.floors.columns, picks_here(sampling.picks, matrix.columns().axis),
+      columns(sampling.floors.columns, picks_here(sampling.picks, matrix.columns(), matrix.rows()),
               matrix.rows().log_weights),
       masses{Vector(matrix.rows().size()), Vector(matrix.columns().size())},
       moments(matrix.rows().size()),
@@ -86,13 +90,15 @@ void Sampler::scan(const Tile<Real>& tile) {
   const Block& row_block = matrix_.rows();
   const Block& column_block = matrix_.columns();
   const std::size_t first = tile.columns.begin;
-  const std::scoped_lock lock(column_tiles_[tile.column_tile].mutex);
+  TileState& down = column_tiles_[tile.column_tile];
+  const std::scoped_lock lock(down.mutex);
 
   alignas(64) std::array<Real, kLongestTileRow> weights{};
   alignas(64) std::array<Real, kLongestTileRow> log_weights{};
   alignas(64) std::array<Real, kLongestTileRow> thresholds{};
   alignas(64) std::array<Real, kLongestTileRow> sums{};
-  std::array<std::uint32_t, kLongestTileRow + kTileStep> hits{};
+  std::array<std::uint32_t, kLongestTileRow + kTileStep> row_hits{};
+  std::array<std::uint32_t, kLongestTileRow + kTileStep> column_hits{};
   for (std::size_t j = 0; j < tile.columns.size(); ++j) {
     weights[j] = static_cast<Real>(column_block.weights[first + j]);
     log_weights[j] = static_cast<float>(column_block.log_weights[first + j]);
@@ -104,25 +110,34 @@ void Sampler::scan(const Tile<Real>& tile) {
   for (std::size_t i = tile.rows.begin; i < tile.rows.end; ++i) {
     const Real* exponents = tile.row(i);
     const Real* noise = table + offsets.bits() % kNoiseOffsets;
-    const kernels::RowSums found =
-        kernels::scan_row<Real>({.exponents = exponents,
-                                 .columns = tile.padded_columns,
-                                 .negligible = static_cast<Real>(-depth_),
-                                 .row_weight = static_cast<Real>(row_block.weights[i]),
-                                 .column_weights = weights.data(),
-                                 .column_sums = sums.data(),
-                                 .noise = noise,
-                                 .row_log_weight = static_cast<float>(row_block.log_weights[i]),
-                                 .row_threshold = rows.threshold(i),
-                                 .column_log_weights = log_weights.data(),
-                                 .column_thresholds = thresholds.data(),
-                                 .hits = hits.data()});
+    const kernels::RowSums found = kernels::scan_row<Real>(
+        {.exponents = exponents,
+         .columns = tile.padded_columns,
+         .floor = static_cast<Real>(
+             std::min(-depth_, std::min(rows.threshold(i) - down.top_log_weight,
+                                        down.lowest_threshold - row_block.log_weights[i]) -
+                                   kNoiseKnee)),
+         .negligible = static_cast<Real>(-depth_),
+         .row_weight = static_cast<Real>(row_block.weights[i]),
+         .column_weights = weights.data(),
+         .column_sums = sums.data(),
+         .noise = noise,
+         .row_log_weight = static_cast<float>(row_block.log_weights[i]),
+         .row_threshold = rows.threshold(i),
+         .column_log_weights = log_weights.data(),
+         .column_thresholds = thresholds.data(),
+         .row_hits = row_hits.data(),
+         .column_hits = column_hits.data()});
     masses.rows[i] += row_block.weights[i] * found.mass;
     moments[i] += row_block.weights[i] * found.moment;
-    for (const std::uint32_t j : std::span(hits).first(found.hits)) {
-      const auto key = static_cast<float>(exponents[j] + noise[j]);
-      rows.offer(i, {exponents[j], key, static_cast<std::uint32_t>(first + j)});
-      columns.offer(first + j, {exponents[j], key, static_cast<std::uint32_t>(i)});
+    const auto pick = [&](std::size_t j, std::size_t other) {
+      return PickLists::Pick{exponents[j], static_cast<float>(exponents[j] + noise[j]),
+                             static_cast<std::uint32_t>(other)};
+    };
+    for (const std::uint32_t j : std::span(row_hits).first(found.row_hits))
+      rows.offer(i, pick(j, first + j));
+    for (const std::uint32_t j : std::span(column_hits).first(found.column_hits)) {
+      columns.offer(first + j, pick(j, i));
       thresholds[j] = columns.threshold(first + j);
     }
   }
@@ -130,7 +145,7 @@ void Sampler::scan(const Tile<Real>& tile) {
     masses.columns[first + j] += column_block.weights[first + j] * sums[j];
   }
   row_tiles_[tile.row_tile].lowest_threshold = lowest_threshold(rows, tile.rows);
-  column_tiles_[tile.column_tile].lowest_threshold = lowest_threshold(columns, tile.columns);
+  down.lowest_threshold = lowest_threshold(columns, tile.columns);
 }
 
 void Sampler::finish() {

@@ -85,8 +85,10 @@ class NewtonScaling {
     const std::size_t size = gradient.size();
     const Vector& factors = at_.factors;
     const Vector row_weights = quotient(row_factors_, at_.row_sums);
-    const Vector damping = tabulate(
-        size, [&](std::size_t j) { return 1e-12 * masses_[j] + std::abs(gradient[j]) / radius_; });
+    const Vector damping = tabulate(size, [&](std::size_t j) {
+      return (std::abs(gradient[j]) + std::max(TUNE("DF", 0.5) * goal, 1e-11) * masses_[j]) /
+             budget_.radius;
+    });
     const Vector diagonal = added(masses_, 1, damping);
     const Vector overlaps = plan_.gram_diagonal(row_weights);
     const Vector own = tabulate(
@@ -127,9 +129,9 @@ class NewtonScaling {
     }
     if (TUNE("TRACE", 0) > 1)
       TRACE("      newton err %.2g cg %d agg %d radius %.2g", error_, iteration,
-            aggregation_.has_value(), radius_);
+            aggregation_.has_value(), budget_.radius);
     if (iteration == limit) budget_.ill_conditioned = true;
-    for (double& part : step) part = std::clamp(part, -2 * radius_, 2 * radius_);
+    for (double& part : step) part = std::clamp(part, -2 * budget_.radius, 2 * budget_.radius);
     return step;
   }
 
@@ -148,11 +150,11 @@ class NewtonScaling {
       // A gain this small is lost in rounding, where Newton's model is as good as exact.
       if (gain < 0.1 * length * slope && slope > 1e-13) continue;
       const bool as_foreseen = halvings == 0 && gain > 0.45 * slope;
-      radius_ = std::clamp(radius_ * (as_foreseen ? 2 : 0.7 * length), 0.25, 16.0);
+      budget_.radius = std::clamp(budget_.radius * (as_foreseen ? 2 : 0.7 * length), 0.25, 16.0);
       move_to(std::move(point));
       return;
     }
-    radius_ = 0.25;
+    budget_.radius = 0.25;
   }
 
   const SparsePlan& plan_;
@@ -163,7 +165,6 @@ class NewtonScaling {
   Vector row_factors_;
   Vector masses_;  ///< Of the columns.
   double error_ = 0;
-  double radius_ = 3;
 
   std::optional<Aggregation> aggregation_;
   Vector aggregated_at_;

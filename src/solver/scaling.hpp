@@ -25,6 +25,7 @@ class IterationBudget {
 
   /// Set once plain Newton steps prove slow, after which they start with aggregation at once.
   bool ill_conditioned = false;
+  double radius = 3;
 
  private:
   Run& run_;

@@ -133,7 +133,7 @@ double Search::steer(double error) {
   // Far from the optimum, a small ε is reached much sooner by way of larger ones.
   if (!near && !sweeper_.matrix().symmetric()) {
     for (double epsilon = guess.epsilon; epsilon > 2 * sketch.epsilon;) {
-      balance_at(epsilon, weights, TUNE("AE", 0.02));
+      balance_at(epsilon, weights, TUNE("AE", 1e-3));
       epsilon /= TUNE("AF", 3);
     }
   }
@@ -152,7 +152,7 @@ void Search::sharpen(double epsilon) {
   const Vector per_weight =
       tabulate(weights.rows.size(), [&](std::size_t i) { return 1 / weights.rows[i]; });
   while (true) {
-    const SparsePlan plan = balance_at(guess.epsilon, weights, TUNE("CE", 0.01)).plan;
+    const SparsePlan plan = balance_at(guess.epsilon, weights, TUNE("CE", 1e-3)).plan;
     const double columns_per_row = 1 / sum(matrix.comm(), plan.gram_diagonal(per_weight));
     if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < TUNE("PP", 6)) return;
     guess.epsilon = std::max(epsilon, guess.epsilon / 2);

@@ -121,7 +121,10 @@ void normalise(Sketch& sketch, const Vector& shifts) {
     for (double& potential : *side) potential -= sketch.epsilon * mean / 2;
   }
   rest.total = sum(comm, rest.masses.rows);
-  rest.share = rest.total / (rest.total + sum(comm, sketch.candidate_masses.rows) + 1e-300);
+  rest.share = sum_over(comm, weights.size(), [&](std::size_t i) {
+    return weights[i] * rest.masses.rows[i] /
+           (rest.masses.rows[i] + sketch.candidate_masses.rows[i] + 1e-300);
+  });
   rest.moment = rest.moment * factor - mean * rest.total;
   // Rounding leaves the two totals a little apart.
   const double by_columns = sum(comm, rest.masses.columns);

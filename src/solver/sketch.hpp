@@ -14,7 +14,7 @@ struct Remainder {
   LineValues masses;
   LineValues ceilings;  ///< Certain upper bounds on `masses`.
   double total = 0;
-  double share = 0;     ///< Of the swept plan's mass, which is near 1 only near the optimum.
+  double share = 0;     ///< Of a row's mass, on average. It is `total` once the rows are right.
   double moment = 0;    ///< Σ mass · exponent.
   double doubt = 0;     ///< In the cost of a unit of its mass.
   double roundoff = 0;  ///< Relative, in each line's mass.

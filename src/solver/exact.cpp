@@ -24,10 +24,10 @@ void warm_up(Search& search, double finest, IterationBudget& budget) {
     const double epsilon = search.guess.epsilon;
     search.sweep(epsilon, unsolved, 0);
     ++budget.run().passes;
-    if (search.guess.epsilon > 2 * epsilon) search.steer();
+    if (search.guess.epsilon > 2 * epsilon) search.steer(0.02);
     search.guess.epsilon = epsilon;
     search.sharpen(finest);
-    const bool resolved = search.guess.epsilon > epsilon / 10;
+    const bool resolved = !search.cut_short() && search.guess.epsilon > epsilon / 10;
     if (budget.spent() || (resolved && !(lazy && unsolved == UnsolvedPairs::use_bounds))) return;
     if (resolved) unsolved = UnsolvedPairs::solve_if_needed;
   }

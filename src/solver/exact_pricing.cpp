@@ -56,7 +56,8 @@ class Pricer final : public TileConsumer {
     const std::size_t first = tile.columns.begin;
     const std::vector<Real> zeros(tile.padded_columns);
     std::vector<Real> thresholds(tile.padded_columns);
-    std::vector<std::uint32_t> hits(tile.padded_columns + kTileStep);
+    std::vector<std::uint32_t> row_hits(tile.padded_columns + kTileStep);
+    std::vector<std::uint32_t> column_hits(row_hits.size());
     EntryReader reader(matrix_);
     const std::scoped_lock lock(locks_[tile.column_tile]);
     for (std::size_t j = 0; j < tile.columns.size(); ++j) {
@@ -65,30 +66,34 @@ class Pricer final : public TileConsumer {
     for (std::size_t i = tile.rows.begin; i < tile.rows.end; ++i) {
       const Real* exponents = tile.row(i);
       const double lowest = std::min<double>(rows_.threshold(i), tops_[i] / scale_ - 2 * margin_);
-      const std::size_t found =
+      const kernels::RowSums found =
           kernels::scan_row<Real>({.exponents = exponents,
                                    .columns = tile.padded_columns,
+                                   .floor = static_cast<Real>(floor_),
                                    .negligible = std::numeric_limits<Real>::max(),
                                    .noise = zeros.data(),
                                    .row_threshold = static_cast<Real>(lowest),
                                    .column_log_weights = zeros.data(),
                                    .column_thresholds = thresholds.data(),
-                                   .hits = hits.data()})
-              .hits;
-      for (const std::uint32_t j : std::span(hits).first(found)) {
-        offer(i, first + j, exponents[j]);
-        thresholds[j] = columns_.threshold(first + j);
+                                   .row_hits = row_hits.data(),
+                                   .column_hits = column_hits.data()});
+      for (const std::uint32_t j : std::span(row_hits).first(found.row_hits)) {
+        rows_.offer(i, {exponents[j], key_of(i, first + j, exponents[j]),
+                        static_cast<std::uint32_t>(first + j)});
         check(i, first + j, exponents[j], reader);
+      }
+      for (const std::uint32_t j : std::span(column_hits).first(found.column_hits)) {
+        columns_.offer(first + j, {exponents[j], key_of(i, first + j, exponents[j]),
+                                   static_cast<std::uint32_t>(i)});
+        thresholds[j] = columns_.threshold(first + j);
       }
     }
   }
 
-  void offer(std::size_t row, std::size_t column, double exponent) {
+  [[nodiscard]] float key_of(std::size_t row, std::size_t column, double exponent) const {
     // Without noise, equal rows would all keep the same few of their equally good entries.
     const double noise = static_cast<double>(scramble(row << 32 | column) >> 40) * 0x1p-24;
-    const auto key = static_cast<float>(exponent - noise * (std::abs(exponent) / 16 + margin_));
-    rows_.offer(row, {exponent, key, static_cast<std::uint32_t>(column)});
-    columns_.offer(column, {exponent, key, static_cast<std::uint32_t>(row)});
+    return static_cast<float>(exponent - noise * (std::abs(exponent) / 16 + margin_));
   }
 
   void check(std::size_t row, std::size_t column, double exponent, EntryReader& reader) {

@@ -65,7 +65,7 @@ Guess settle(const CostMatrix& matrix, Format format, Guess guess, double epsilo
     const double columns =
         static_cast<double>(std::min(matrix.rows().piece.total, matrix.columns().piece.total));
     const double label_depth =
-        level_epsilon > epsilon ? std::min(0.0, -std::log(columns * TUNE("CL", 0.02))) : 0;
+        level_epsilon > epsilon ? std::min(0.0, -std::log(columns * TUNE("CL", 0.003))) : 0;
     search.sweep(level_epsilon, unsolved, label_depth);
     if (search.guess.epsilon > 2 * level_epsilon) search.steer(0.02);
     search.guess.epsilon = level_epsilon;

@@ -66,8 +66,8 @@ ClassRows send_groups(const Communicator& comm, const ClassRows& here,
 std::vector<int> class_owners(const Classes& classes, int ranks) {
   std::vector<std::size_t> largest_first(classes.count());
   std::iota(largest_first.begin(), largest_first.end(), 0);
-  std::ranges::stable_sort(largest_first, std::greater(),
-                           [&](std::size_t label) { return classes.sizes[label]; });
+  std::ranges::sort(largest_first, std::greater(),
+                    [&](std::size_t label) { return std::pair(classes.sizes[label], label); });
 
   using Load = std::pair<std::size_t, int>;
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;

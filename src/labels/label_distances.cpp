@@ -52,8 +52,9 @@ struct Builder {
   const LabelAccuracy& accuracy;
   Run& run;
 
-  LabelDistances terms(PointsOfBoth points, double cap,
-                       FunctionRef<std::unique_ptr<PairMethod>(Term)> method_for) const {
+  [[nodiscard]] LabelDistances terms(
+      PointsOfBoth points, double cap,
+      FunctionRef<std::unique_ptr<PairMethod>(Term)> method_for) const {
     const auto shared = std::make_shared<const PointsOfBoth>(std::move(points));
     const auto make = [&](Term term) {
       return std::make_unique<ClassDistance>(shared, term, cap, method_for(term), run);

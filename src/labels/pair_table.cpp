@@ -3,7 +3,6 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <utility>
 
@@ -83,8 +82,9 @@ std::vector<Range> cut_into_tasks(std::span<const LabelPair> pairs, const PairMe
     tasks.back().first += cost;
     ++tasks.back().second.end;
   }
-  std::ranges::stable_sort(tasks, std::greater(),
-                           [&](const auto& task) { return std::max(task.first, goal); });
+  std::ranges::sort(tasks, {}, [&](const auto& task) {
+    return std::pair(-std::max(task.first, goal), task.second.begin);
+  });
   std::vector<Range> ranges(tasks.size());
   std::ranges::transform(tasks, ranges.begin(), [](const auto& task) { return task.second; });
   return ranges;

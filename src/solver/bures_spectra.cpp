@@ -137,7 +137,10 @@ class Reduction {
   }
 
   HWY_INLINE void update_and_multiply(std::size_t first) {
-    Vector v[kRowsAtOnce], w[kRowsAtOnce], u[kRowsAtOnce], sums[kRowsAtOnce];
+    Vector v[kRowsAtOnce];
+    Vector w[kRowsAtOnce];
+    Vector u[kRowsAtOnce];
+    Vector sums[kRowsAtOnce];
     for (std::size_t i = 0; i < kRowsAtOnce; ++i) {
       v[i] = Layout::get(v_ + (first + i) * kEntry);
       w[i] = Layout::get(w_ + (first + i) * kEntry);
@@ -205,7 +208,10 @@ void reduce_lanes(double* matrices, const PerLane& orders, std::size_t order, st
 HWY_INLINE void add_nodes(Tridiagonals matrices, Vector orders, std::size_t order, double shift,
                           const RootNode* nodes, Vector& root, Vector& inverse_root) {
   const Vector one = hn::Set(kTag, 1.0);
-  Vector inverse[kNodesAtOnce], ratio[kNodesAtOnce], roots[kNodesAtOnce], ratios[kNodesAtOnce];
+  Vector inverse[kNodesAtOnce];
+  Vector ratio[kNodesAtOnce];
+  Vector roots[kNodesAtOnce];
+  Vector ratios[kNodesAtOnce];
   for (std::size_t n = 0; n < kNodesAtOnce; ++n) {
     inverse[n] = ratio[n] = roots[n] = ratios[n] = hn::Zero(kTag);
   }

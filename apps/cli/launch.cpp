@@ -12,8 +12,6 @@
 namespace otdist::cli {
 namespace {
 
-using std::chrono_literals::operator""ms;
-
 /// SLURM_PROCID is no sign of a launcher: plain batch scripts have it too.
 bool launched_with_others() {
   if (const char* size = std::getenv("OMPI_COMM_WORLD_SIZE")) return std::string_view(size) != "1";
@@ -40,7 +38,7 @@ bool wins_report(const Communicator& comm) {
     MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &request);
     MPI_Request_free(&request);
   }
-  std::this_thread::sleep_for(300ms);
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
   return !claimed_below(comm.rank());
 }
 
@@ -66,7 +64,7 @@ void Launch::fail_alone(std::string_view message, int status) const {
   if (wins_report(comm_)) {
     print_error(fmt::format("rank {}: {}", comm_.rank(), message));
   } else {
-    std::this_thread::sleep_for(5000ms);  // The winner ends the job, once it has reported.
+    std::this_thread::sleep_for(std::chrono::seconds(5));  // Until the winner ends the job.
   }
   MPI_Abort(MPI_COMM_WORLD, status);
 }

@@ -21,7 +21,7 @@ constexpr std::size_t kBarCells = 24;
 constexpr const char* kClearLine = "\r\033[K";
 
 std::string duration_text(double seconds) {
-  const std::int64_t whole = std::llround(std::min(seconds, 1e9));
+  const std::int64_t whole = std::llround(std::ceil(std::min(seconds, 1e9)));
   if (whole < 60) return fmt::format("{} s", whole);
   if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
   return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);

@@ -44,5 +44,7 @@ struct Command {
 
 /// One for each measure in the catalog.
 std::vector<Command> measure_commands();
+/// `info`, `convert` and `generate`.
+std::vector<Command> data_commands();
 
 }  // namespace otdist::cli

@@ -42,8 +42,42 @@ class Source {
   /// Collective. Each rank reads its own even share of the rows.
   [[nodiscard]] Dataset read(const Context& context = {}) const;
 
+  /// Opaque outside the library.
+  [[nodiscard]] const Layout& layout() const { return *layout_; }
+
  private:
   std::shared_ptr<const Layout> layout_;
 };
+
+/// What a stored dataset holds.
+struct Inventory {
+  std::string stored_type;  ///< Of the features, such as "uint8".
+  /// Both empty without labels, and where they are the targets of a regression.
+  std::vector<std::string> class_names;
+  std::vector<std::int64_t> class_sizes;
+};
+
+/// Collective. Reads and checks every row, holding only the labels and a few rows at a time.
+Inventory inspect(const Source& source, const Context& context = {});
+
+// These write HDF5 in bounded memory, each shard from one rank, and return the number of files.
+// `out` is one file if it ends in .h5 or .hdf5 and `shards` is at most 1, and otherwise a folder.
+// With 0 `shards` they follow the size. Nothing appears at `out` until all of it is complete.
+
+/// Collective.
+std::int64_t convert(const Source& source, const std::string& out, std::int64_t shards = 0,
+                     const Context& context = {});
+
+/// Gaussian classes of equal size, whose centres and spreads follow from the seed.
+struct SyntheticData {
+  std::int64_t rows = 10'000;
+  std::int64_t width = 64;
+  std::int64_t classes = 10;
+  std::uint64_t seed = 0;
+};
+
+/// Collective. The data do not depend on the shards, ranks or threads.
+std::int64_t generate(const SyntheticData& data, const std::string& out, std::int64_t shards = 0,
+                      const Context& context = {});
 
 }  // namespace otdist

@@ -25,7 +25,7 @@ class PlainBytes final : public Bytes {
   explicit PlainBytes(const std::string& path)
       : Bytes(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     if (descriptor_ < 0) refuse_unreadable(path);
-    struct stat status {};
+    struct stat status{};
     if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
       close(descriptor_);
       refuse(path, "is not a regular file; save the data to a file and name that");

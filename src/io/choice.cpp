@@ -114,7 +114,7 @@ class Chooser {
   }
 
   [[nodiscard]] Arrays unused_named(Role role) const {
-    return unused([&](const Array& array) { return has_usual_name(role, array.key); });
+    return unused([&](const Array& array) { return has_usual_name(role, array.name()); });
   }
 
   [[nodiscard]] const Array* sole_labels(const Arrays& candidates) const {
@@ -134,24 +134,26 @@ class Chooser {
       return;
     }
     labels_ = sole_labels(scope_.near(features, unused([&](const Array& array) {
-      return !has_usual_name(Role::weights, array.key) && !array.shape.empty() &&
-             product_of(array.shape) == features.rows() &&
-             std::ranges::max(array.shape) == features.rows();
-    })));
+                                        return !has_usual_name(Role::weights, array.name()) &&
+                                               !array.shape.empty() &&
+                                               product_of(array.shape) == features.rows() &&
+                                               std::ranges::max(array.shape) == features.rows();
+                                      })));
     if (labels_ != nullptr && nearly_all_differ(file_, *labels_)) labels_ = nullptr;
   }
 
   [[nodiscard]] const Array* feature_array() const {
     Arrays found = shallowest(unused([](const Array& array) {
-      return array.type.is_number() && has_usual_name(Role::features, array.key);
+      return array.type.is_number() && has_usual_name(Role::features, array.name());
     }));
     // Matrices first; then columns such as (n, 1); then plain lists of numbers.
     for (int pass = 0; pass < 3 && found.empty(); ++pass) {
       found = unused([&](const Array& array) {
         const auto long_axes = std::ranges::count_if(array.shape, [](auto n) { return n != 1; });
         const std::array fits{long_axes >= 2, array.shape.size() >= 2, array.shape.size() == 1};
-        return fits.at(pass) && array.type.is_number() && !has_usual_name(Role::labels, array.key) &&
-               !has_usual_name(Role::weights, array.key);
+        return fits.at(pass) && array.type.is_number() &&
+               !has_usual_name(Role::labels, array.name()) &&
+               !has_usual_name(Role::weights, array.name());
       });
     }
     if (found.empty()) scope_.refuse_absent(Role::features);
@@ -159,11 +161,12 @@ class Chooser {
   }
 
   void choose_columns() {
-    if (options_.weights.empty()) weights_ = scope_.sole(Role::weights, unused_named(Role::weights));
+    if (options_.weights.empty())
+      weights_ = scope_.sole(Role::weights, unused_named(Role::weights));
     Arrays usual = unused_named(Role::labels);
     if (scope_.find("x") != nullptr) {
       std::erase_if(usual, [](const Array* column) {
-        return column->type.is_number() && folded(leaf_of(column->key)) == "y";
+        return column->type.is_number() && folded(column->name()) == "y";
       });
     }
     Arrays text = unused([](const Array& column) { return !column.type.is_number(); });
@@ -196,11 +199,11 @@ class Chooser {
       return !parse_number(value) && !parse_number(value, ',');
     });
     const auto row = static_cast<std::size_t>(word == values.end() ? 0 : word - values.begin());
-    refuse(file_.path(),
-           fmt::format("{}: column {} holds {}, which is not a number; write plain numbers, drop "
-                       "the column with --ignore-columns, or name it with --labels",
-                       file_.place(row), shown(column.key),
-                       shown(values.empty() ? "" : values[row])));
+    refuse(
+        file_.path(),
+        fmt::format("{}: column {} holds {}, which is not a number; write plain numbers, drop "
+                    "the column with --ignore-columns, or name it with --labels",
+                    file_.place(row), shown(column.key), shown(values.empty() ? "" : values[row])));
   }
 
   File& file_;
@@ -217,12 +220,12 @@ std::string name_of(Role role) {
   return std::array{"features", "labels", "weights"}.at(static_cast<std::size_t>(role));
 }
 
-bool has_usual_name(Role role, std::string_view key) {
+bool has_usual_name(Role role, std::string_view name) {
   static const std::array<std::vector<std::string>, 3> kUsual{
       {{"features", "x", "data", "embeddings", "images"},
        {"labels", "label", "y", "target", "targets", "class"},
        {"weights", "sample_weight"}}};
-  return std::ranges::count(kUsual.at(static_cast<std::size_t>(role)), folded(leaf_of(key))) > 0;
+  return std::ranges::count(kUsual.at(static_cast<std::size_t>(role)), folded(name)) > 0;
 }
 
 Choice choose(File& file, const std::string& inside, const ReadOptions& options) {
@@ -233,7 +236,8 @@ std::string choose_for(Role role, File& file, const std::string& inside) {
   const Scope scope(file, inside, {});
   Arrays found = scope.addressed();
   if (found.empty()) {
-    found = shallowest(scope.select([&](const Array& a) { return has_usual_name(role, a.key); }));
+    found =
+        shallowest(scope.select([&](const Array& a) { return has_usual_name(role, a.name()); }));
   }
   if (found.empty()) found = scope.select([](const Array& array) { return !array.shape.empty(); });
   if (found.empty()) scope.refuse_absent(role);
@@ -249,9 +253,9 @@ std::vector<std::string> keys_to_agree_on(const File& file, const std::string& i
   const Scope scope(file, inside, options.ignore_columns);
   const bool all = scope.is_table() && options.features.empty();
   std::vector<std::string> keys = keys_of(scope.select([&](const Array& array) {
-    return all || (options.weights.empty() && has_usual_name(Role::weights, array.key)) ||
+    return all || (options.weights.empty() && has_usual_name(Role::weights, array.name())) ||
            (options.labels.empty() && options.need_labels &&
-            has_usual_name(Role::labels, array.key));
+            has_usual_name(Role::labels, array.name()));
   }));
   for (std::string& key : keys) key = folded(key);
   std::ranges::sort(keys);

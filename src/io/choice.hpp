@@ -16,7 +16,7 @@ enum class Role : std::uint8_t { features, labels, weights };
 
 /// "features", "labels" or "weights".
 std::string name_of(Role role);
-bool has_usual_name(Role role, std::string_view key);
+bool has_usual_name(Role role, std::string_view name);
 
 /// Keys of one file. A role is empty where the file does not fill it.
 struct Choice {

@@ -35,7 +35,13 @@ struct Array {
   bool auxiliary = false;
   /// Why it cannot be read, with the remedy. It is refused only when chosen.
   std::string problem;
+  /// A slash in the key is part of its name, and does not end a group's.
+  bool ungrouped = false;
 
+  /// The key without its groups.
+  [[nodiscard]] std::string_view name() const {
+    return std::string_view(key).substr(ungrouped ? 0 : key.rfind('/') + 1);
+  }
   [[nodiscard]] std::size_t rows() const { return shape.empty() ? 0 : shape.front(); }
   [[nodiscard]] std::span<const std::size_t> row_shape() const {
     return std::span(shape).subspan(shape.empty() ? 0 : 1);
@@ -68,6 +74,8 @@ class File {
 
   /// Refuses `array` if it is unreadable, past the limits or not all there.
   void check(const Array& array) const;
+  /// The format's own part of that.
+  virtual void check_stored(const Array& /*array*/) const {}
 
   /// Reads `rows` of a checked array.
   virtual void read(const Array& array, Range rows, Destination out) = 0;
@@ -89,7 +97,6 @@ class File {
   [[nodiscard]] std::size_t index_of(const Array& array) const {
     return static_cast<std::size_t>(&array - arrays_.data());
   }
-  virtual void check_stored(const Array& /*array*/) const {}
 
  private:
   std::string path_;

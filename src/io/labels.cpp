@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/text.hpp"
+#include "parallel/collectives.hpp"
 
 namespace otdist::io {
 namespace {
@@ -32,13 +33,17 @@ Labels make_labels(LabelForm form, std::size_t rows) {
   return std::vector<std::string>(rows);
 }
 
-LabelForm narrowest_form(const std::vector<std::string>& untyped) {
+LabelForm narrowest_form(const Labels& untyped) {
   LabelForm form = LabelForm::integers;
-  for (const std::string& label : untyped) {
+  for (const std::string& label : std::get<std::vector<std::string>>(untyped)) {
     form = std::max(form, form_of(label));
     if (form == LabelForm::text) break;
   }
   return form;
+}
+
+LabelForm widest_form(const Communicator& comm, LabelForm mine) {
+  return static_cast<LabelForm>(all_max(comm, static_cast<std::int64_t>(mine)));
 }
 
 void narrow(Labels& labels, LabelForm form) {

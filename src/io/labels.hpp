@@ -12,7 +12,9 @@ Labels make_labels(LabelForm form, std::size_t rows);
 
 /// The narrowest of `integers`, `reals` and `text` that holds all of `untyped` exactly. The form
 /// of several lists together is the largest of theirs.
-LabelForm narrowest_form(const std::vector<std::string>& untyped);
+LabelForm narrowest_form(const Labels& untyped);
+/// Collective.
+LabelForm widest_form(const Communicator& comm, LabelForm mine);
 /// Converts labels that were read as `untyped`. A word for a missing number becomes NaN.
 void narrow(Labels& labels, LabelForm form);
 

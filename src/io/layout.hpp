@@ -27,6 +27,7 @@ struct Shard {
 
 /// Files that follow one another, and the keys to read from each. A role may be without a key.
 struct Series {
+  std::string source;
   std::vector<std::string> features;
   std::string labels;
   std::string weights;
@@ -54,6 +55,16 @@ struct otdist::Source::Layout {
   std::string stored_type;
   Shape shape;
   Origin origin;
+
+  /// Every path that the dataset is read from, which no output may replace.
+  [[nodiscard]] std::vector<std::string> files() const {
+    std::vector<std::string> paths;
+    for (const io::Series& part : series) {
+      paths.push_back(part.source);
+      for (const io::Shard& shard : part.shards) paths.push_back(shard.path);
+    }
+    return paths;
+  }
 };
 
 namespace otdist::io {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/buffer.hpp"
+#include "io/text.hpp"
 #include "parallel/threads.hpp"
 
 namespace otdist::io {
@@ -43,7 +45,78 @@ void transpose(std::span<const std::size_t> row_shape, std::size_t rows, Range c
   });
 }
 
+void read_text(Bytes& bytes, const PackedArray& packed, Range range, std::string* out) {
+  const std::size_t size = packed.array.type.bytes;
+  const bool big = packed.array.type.swapped != (std::endian::native == std::endian::big);
+  const std::size_t step = divide_up(kValuesPerTask, size);
+  std::string stored;
+  for (std::size_t first = range.begin; first < range.end; first += step) {
+    stored.resize(std::min(step, range.end - first) * size);
+    bytes.read(packed.start + first * size, std::as_writable_bytes(std::span(stored)));
+    for (std::size_t at = 0; at < stored.size(); at += size) {
+      std::string text = stored.substr(at, size);
+      if (packed.character_bytes == 4)
+        text = to_utf8(text, big ? "UTF-32BE" : "UTF-32LE").value_or("\xff");
+      text.erase(text.find_last_not_of('\0') + 1);
+      *out++ = std::move(text);
+    }
+  }
+}
+
+void read_range(Bytes& bytes, const PackedArray& packed, Range range, Destination out) {
+  if (packed.array.type.is_number()) {
+    read_packed(bytes, packed.start, packed.array.type, range, out);
+  } else {
+    read_text(bytes, packed, range, std::get<std::string*>(out));
+  }
+}
+
+class PackedFile final : public File {
+ public:
+  PackedFile(std::unique_ptr<Bytes> bytes, PackedArray packed)
+      : File(bytes->path()), bytes_(std::move(bytes)), packed_(std::move(packed)) {
+    packed_.array.key = "array";
+    add(packed_.array);
+  }
+
+  void read(const Array& /*array*/, Range rows, Destination out) override {
+    read_rows(*bytes_, packed_, rows, out);
+  }
+
+  void check_stored(const Array& array) const override {
+    check_room(*bytes_, packed_.start, array);
+  }
+
+ private:
+  std::unique_ptr<Bytes> bytes_;
+  PackedArray packed_;
+};
+
 }  // namespace
+
+void read_rows(Bytes& bytes, const PackedArray& packed, Range rows, Destination out) {
+  const Array& array = packed.array;
+  const std::size_t width = array.width();
+  if (!packed.column_major || width == 1) {
+    read_range(bytes, packed, {rows.begin * width, rows.end * width}, out);
+    return;
+  }
+  bytes.for_each(divide_up(width, kTransposeTile), [&](std::size_t tile, std::size_t) {
+    const Range columns{tile * kTransposeTile, std::min((tile + 1) * kTransposeTile, width)};
+    const auto fetch = [&](Destination values) {
+      for (std::size_t k = 0; k < columns.size(); ++k) {
+        const std::size_t top = (columns.begin + k) * array.rows();
+        read_range(bytes, packed, {top + rows.begin, top + rows.end},
+                   advanced(values, k * rows.size()));
+      }
+    };
+    transpose_columns(array.row_shape(), rows.size(), columns, fetch, out);
+  });
+}
+
+std::unique_ptr<File> open_packed(std::unique_ptr<Bytes> bytes, PackedArray packed) {
+  return std::make_unique<PackedFile>(std::move(bytes), std::move(packed));
+}
 
 void check_room(const Bytes& bytes, std::size_t start, const Array& array) {
   const std::size_t needed = product_of(std::array{product_of(array.shape), array.type.bytes});

@@ -7,6 +7,21 @@
 // Arrays whose values follow one another with nothing in between.
 namespace otdist::io {
 
+/// Such an array, and where it starts.
+struct PackedArray {
+  Array array;
+  std::size_t start = 0;
+  bool column_major = false;
+  /// Of text: 1 for bytes, 4 for UTF-32.
+  std::size_t character_bytes = 1;
+};
+
+/// Reads `rows` of an array whose room was checked.
+void read_rows(Bytes& bytes, const PackedArray& packed, Range rows, Destination out);
+
+/// A file that is one such array.
+std::unique_ptr<File> open_packed(std::unique_ptr<Bytes> bytes, PackedArray packed);
+
 /// Refuses the file unless it has room for `array` from byte `start`.
 void check_room(const Bytes& bytes, std::size_t start, const Array& array);
 

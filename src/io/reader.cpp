@@ -10,6 +10,7 @@
 #include "io/labels.hpp"
 #include "io/text.hpp"
 #include "otdist/error.hpp"
+#include "parallel/collectives.hpp"
 
 namespace otdist::io {
 namespace {
@@ -123,6 +124,14 @@ Dataset Reader::read(Range rows, Parts parts) {
   return dataset;
 }
 
+void Reader::settle_labels(const Communicator& comm, Labels& labels) const {
+  if (any_rank(comm, labels_failed_)) {
+    labels = {};
+  } else if (layout_.label_form == LabelForm::untyped) {
+    narrow(labels, widest_form(comm, narrowest_form(labels)));
+  }
+}
+
 File& Reader::open(std::size_t series, const Shard& shard) {
   std::unique_ptr<File>& file = open_[series];
   if (!file || file->path() != shard.path) file = open_file(shard.path, shard.bookmarks);
@@ -165,7 +174,8 @@ void Reader::read_shard(File& file, const Series& series, const Shard& shard, Ra
     }
   };
   if (targets.labels) unless_optional(request_per_row);
-  const Array* weights = targets.weights != nullptr ? &surveyed(file, series.weights, shard) : nullptr;
+  const Array* weights =
+      targets.weights != nullptr ? &surveyed(file, series.weights, shard) : nullptr;
   if (weights != nullptr) request_per_row(*weights, targets.weights);
   file.read_all(requests, rows);
   if (weights != nullptr && weights->is_column) {

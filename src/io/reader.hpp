@@ -19,8 +19,9 @@ class Reader {
   /// The labels are in the layout's form, and the origin is left empty.
   Dataset read(Range rows, Parts parts = Parts::all);
 
-  /// Whether optional labels turned out faulty. They are then not to be used.
-  [[nodiscard]] bool labels_failed() const { return labels_failed_; }
+  /// Collective. Gives all that was read of the labels their final type, the same on every rank,
+  /// or drops them if they were optional and proved faulty.
+  void settle_labels(const Communicator& comm, Labels& labels) const;
 
  private:
   struct Targets;

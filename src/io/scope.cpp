@@ -11,8 +11,8 @@ namespace otdist::io {
 namespace {
 
 /// With its closing slash.
-std::string group_of(std::string_view key) {
-  return std::string(key.substr(0, key.size() - leaf_of(key).size()));
+std::string group_of(const Array& array) {
+  return array.key.substr(0, array.key.size() - array.name().size());
 }
 
 std::vector<std::string> all_keys(const File& file) {
@@ -22,8 +22,6 @@ std::vector<std::string> all_keys(const File& file) {
 }
 
 }  // namespace
-
-std::string_view leaf_of(std::string_view key) { return key.substr(key.rfind('/') + 1); }
 
 std::vector<std::string> keys_of(const Arrays& arrays) {
   std::vector<std::string> keys;
@@ -43,7 +41,7 @@ Scope::Scope(const File& file, const std::string& inside, const std::vector<std:
     : file_(file), prefix_(inside.empty() ? "" : inside + "/") {
   if (const Array* array = inside.empty() ? nullptr : file.find(inside)) {
     addressed_ = {array};
-    prefix_ = group_of(array->key);
+    prefix_ = group_of(*array);
   }
   std::set<std::string> dropped;
   for (const std::string& name : ignored) dropped.insert(folded(name));
@@ -51,21 +49,13 @@ Scope::Scope(const File& file, const std::string& inside, const std::vector<std:
   for (const Array& array : file.arrays()) {
     if (!array.key.starts_with(prefix_)) continue;
     found = true;
-    const bool is_dropped =
-        array.is_column && dropped.contains(folded(array.key.substr(prefix_.size())));
+    const bool is_dropped = array.is_column && dropped.contains(folded(array.name()));
     if (!array.auxiliary && !is_dropped) arrays_.push_back(&array);
   }
   if (!found) {
     refuse(file.path(), fmt::format("has no group or array {}; it holds {}", shown(inside),
                                     listed(all_keys(file))));
   }
-  // A file with nothing but one compound dataset is that table.
-  if (!is_table() || !prefix_.empty()) return;
-  const std::string table = group_of(arrays_.front()->key);
-  std::erase_if(arrays_, [&](const Array* column) {
-    return column->key.starts_with(table) &&
-           dropped.contains(folded(column->key.substr(table.size())));
-  });
 }
 
 bool Scope::is_table() const {
@@ -83,21 +73,20 @@ Arrays Scope::select(FunctionRef<bool(const Array&)> test) const {
 const Array* Scope::find(const std::string& name) const {
   if (const Array* array = file_.find(prefix_ + name)) return array;
   if (const Array* array = file_.find(name.substr(name.starts_with('/') ? 1 : 0))) return array;
-  const std::string ending = fmt::format("/{}", folded(name));
-  const Arrays found = select([&](const Array& a) { return folded(a.key).ends_with(ending); });
+  const Arrays found = select([&](const Array& a) { return folded(a.name()) == folded(name); });
   return found.size() == 1 ? found.front() : nullptr;
 }
 
 Arrays Scope::near(const Array& features, const Arrays& candidates) const {
-  const std::string home = group_of(features.key);
+  const std::string home = group_of(features);
   std::set<std::string> other_homes;
   for (const Array* array : arrays_) {
-    if (leaf_of(array->key) == leaf_of(features.key)) other_homes.insert(group_of(array->key));
+    if (array->name() == features.name()) other_homes.insert(group_of(*array));
   }
   Arrays beside;
   Arrays further;
   for (const Array* array : candidates) {
-    const std::string group = group_of(array->key);
+    const std::string group = group_of(*array);
     if (group == home) {
       beside.push_back(array);
     } else if (!other_homes.contains(group) && array->rows() == features.rows()) {
@@ -109,7 +98,7 @@ Arrays Scope::near(const Array& features, const Arrays& candidates) const {
 
 const Array* Scope::sole(Role role, const Arrays& candidates) const {
   if (candidates.size() <= 1) return candidates.empty() ? nullptr : candidates.front();
-  const bool grouped = group_of(candidates.front()->key) != group_of(candidates.back()->key);
+  const bool grouped = group_of(*candidates.front()) != group_of(*candidates.back());
   std::string other_way = grouped && !is_table() ? ", or a group as in FILE:/GROUP" : "";
   if (is_table()) other_way = " and drop the others with --ignore-columns";
   refuse(file_.path(), fmt::format("the {0} could be any of {1}; name one with --{0}{2}",
@@ -117,9 +106,9 @@ const Array* Scope::sole(Role role, const Arrays& candidates) const {
 }
 
 void Scope::refuse_unknown(Role role, const std::string& name) const {
-  refuse(file_.path(), fmt::format("--{} {} names no {} in it, and no file; it holds {}",
-                                   name_of(role), shown(name), is_table() ? "column" : "array",
-                                   listed(keys_of(arrays_))));
+  refuse(file_.path(),
+         fmt::format("--{} {} names no {} in it, and no file; it holds {}", name_of(role),
+                     shown(name), is_table() ? "column" : "array", listed(keys_of(arrays_))));
 }
 
 void Scope::refuse_absent(Role role) const {
@@ -127,9 +116,10 @@ void Scope::refuse_absent(Role role) const {
     if (!array->problem.empty()) file_.check(*array);
   }
   if (is_table()) {
-    refuse(file_.path(), fmt::format("has no column of numbers to use as {}, only {}; cells must be "
-                                     "separated by commas, semicolons or tabs",
-                                     name_of(role), listed(keys_of(arrays_))));
+    refuse(file_.path(),
+           fmt::format("has no column of numbers to use as {}, only {}; cells must be "
+                       "separated by commas, semicolons or tabs",
+                       name_of(role), listed(keys_of(arrays_))));
   }
   refuse(file_.path(), fmt::format("has no array to use as {0}, only {1}; name one with --{0}",
                                    name_of(role), listed(keys_of(arrays_))));

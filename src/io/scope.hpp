@@ -12,8 +12,6 @@ namespace otdist::io {
 
 using Arrays = std::vector<const Array*>;
 
-/// The part of `key` after its last slash.
-std::string_view leaf_of(std::string_view key);
 std::vector<std::string> keys_of(const Arrays& arrays);
 /// Those that lie in the fewest groups.
 Arrays shallowest(Arrays arrays);

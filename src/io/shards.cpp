@@ -20,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<std::string>;
 
-constexpr std::size_t kMaxShards = 1'000'000;
 constexpr std::size_t kLongestPath = 4096;
 
 bool is_present(const fs::path& path) {
@@ -56,7 +55,8 @@ Paths main_kind(const Paths& paths, Format (*format_of_path)(const std::string&)
   for (const std::string& path : paths) kinds[format_of_path(path)].push_back(path);
   kinds.erase(Format::other);
   if (kinds.size() > 1) kinds.erase(Format::text);
-  const auto most = std::ranges::max_element(kinds, {}, [](auto& kind) { return kind.second.size(); });
+  const auto most =
+      std::ranges::max_element(kinds, {}, [](auto& kind) { return kind.second.size(); });
   return most == kinds.end() ? Paths() : most->second;
 }
 
@@ -95,7 +95,8 @@ Paths matching(const std::string& pattern) {
   }
   globfree(&found);
   std::erase_if(paths, [](const std::string& path) { return is_folder(path); });
-  if (Paths shards = main_kind(paths, format_by_extension); pattern.ends_with('*') && !shards.empty()) {
+  if (Paths shards = main_kind(paths, format_by_extension);
+      pattern.ends_with('*') && !shards.empty()) {
     paths = std::move(shards);
   }
   std::ranges::sort(paths, naturally_before);
@@ -103,7 +104,6 @@ Paths matching(const std::string& pattern) {
 }
 
 Paths lines_of(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   Paths lines = pieces_of(text, "\r\n");
   std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });

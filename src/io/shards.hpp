@@ -6,6 +6,8 @@
 
 namespace otdist::io {
 
+inline constexpr std::size_t kMaxShards = 1'000'000;
+
 /// The files that a user's name for a dataset stands for.
 struct Shards {
   std::vector<std::string> paths;

@@ -1,9 +1,7 @@
-#include "io/labels.hpp"
 #include "io/layout.hpp"
 #include "io/reader.hpp"
 #include "otdist/io.hpp"
 #include "parallel/agreement.hpp"
-#include "parallel/collectives.hpp"
 
 namespace otdist {
 
@@ -23,14 +21,8 @@ Dataset Source::read(const Context& context) const {
   Dataset dataset;
   agree_on_failure(comm, [&] { dataset = reader.read(rows); });
   dataset.origin = origin();
-  if (any_rank(comm, reader.labels_failed())) {
-    dataset.labels = {};
-    dataset.origin.labels_key.clear();
-  } else if (layout_->label_form == io::LabelForm::untyped) {
-    const auto mine = io::narrowest_form(std::get<std::vector<std::string>>(dataset.labels));
-    io::narrow(dataset.labels,
-               static_cast<io::LabelForm>(all_max(comm, static_cast<std::int64_t>(mine))));
-  }
+  reader.settle_labels(comm, dataset.labels);
+  if (dataset.labels.index() == 0) dataset.origin.labels_key.clear();
   return dataset;
 }
 

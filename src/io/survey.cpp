@@ -101,7 +101,7 @@ class Surveyor {
  private:
   static bool is_vacant(const File& file) {
     return !file.arrays().empty() && std::ranges::all_of(file.arrays(), [](const Array& array) {
-      return !array.shape.empty() && array.rows() == 0;
+      return array.auxiliary || (!array.shape.empty() && array.rows() == 0);
     });
   }
 
@@ -148,10 +148,8 @@ class Surveyor {
     const Array& first = require(file, plan.features.front());
     if (!first.is_column) return plan.features.size() == 1 ? file.column_names(first) : Names();
     if (!file.keys_are_names() || row_shape_in(file) != Axes{plan.features.size()}) return {};
-    // The fields of a compound dataset go by their own names, without its path.
-    const std::size_t group = file.bookmarks().empty() ? first.key.rfind('/') + 1 : 0;
     Names names;
-    for (const std::string& key : plan.features) names.push_back(key.substr(std::min(group, key.size())));
+    for (const std::string& key : plan.features) names.emplace_back(require(file, key).name());
     return names;
   }
 
@@ -239,7 +237,8 @@ Series survey_series(Surveyor& surveyor, const std::string& source, const Commun
       shards.push_back(path == plan.first.path ? plan.first : surveyor.inspect(*open_file(path)));
     }
   });
-  Series series{plan.features, plan.labels, plan.weights, wire::all_join(comm, std::move(shards))};
+  Series series{source, plan.features, plan.labels, plan.weights,
+                wire::all_join(comm, std::move(shards))};
   std::size_t rows = 0;
   for (Shard& shard : series.shards) shard.first_row = std::exchange(rows, rows + shard.rows);
   return series;

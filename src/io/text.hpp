@@ -9,6 +9,8 @@
 
 namespace otdist::io {
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 /// Without outer spaces, tabs, line ends and no-break spaces.
 std::string_view trimmed(std::string_view text);
 /// The form in which names are compared: trimmed, with ASCII letters in lower case.

@@ -126,9 +126,11 @@ std::uint32_t fetch(const std::string& path, hid_t dataset, const Extent& corner
   }
   content.resize(bytes);
 #if H5_VERSION_GE(2, 0, 0)
-  const herr_t status = H5Dread_chunk1(dataset, H5P_DEFAULT, corner.data(), &skipped, content.data());
+  const herr_t status =
+      H5Dread_chunk1(dataset, H5P_DEFAULT, corner.data(), &skipped, content.data());
 #else
-  const herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, corner.data(), &skipped, content.data());
+  const herr_t status =
+      H5Dread_chunk(dataset, H5P_DEFAULT, corner.data(), &skipped, content.data());
 #endif
   if (status < 0) refuse_truncated(path);
   return skipped;

@@ -99,9 +99,10 @@ void check_source(const Subject& subject, hid_t creation, std::size_t index, hss
   const Handle dataset(H5Dopen2(*file, key.c_str(), H5P_DEFAULT));
   if (!dataset || !holds(*Handle(H5Dget_space(*dataset)),
                          *Handle(H5Pget_virtual_srcspace(creation, index)), count)) {
-    subject.fail(fmt::format("is virtual, and its source {} in {} is missing or of another size; "
-                             "build the virtual dataset again",
-                             shown(key), path));
+    subject.fail(
+        fmt::format("is virtual, and its source {} in {} is missing or of another size; "
+                    "build the virtual dataset again",
+                    shown(key), path));
   }
   check({path, key, *dataset, subject.depth + 1});
 }
@@ -117,12 +118,15 @@ void add_selection(hid_t covered, hid_t part) {
     H5Sget_regular_hyperslab(part, start.data(), stride.data(), count.data(), block.data());
   } else {
     const std::size_t axes = extent_of(covered).size();
-    const auto blocks = static_cast<hsize_t>(std::max<hssize_t>(H5Sget_select_hyper_nblocks(part), 0));
+    const auto blocks =
+        static_cast<hsize_t>(std::max<hssize_t>(H5Sget_select_hyper_nblocks(part), 0));
     Extent corners(2 * axes * blocks);
     H5Sget_select_hyper_blocklist(part, 0, blocks, corners.data());
     for (std::size_t at = 0; at < corners.size(); at += 2 * axes) {
-      for (std::size_t k = 0; k < axes; ++k) block[k] = corners[at + axes + k] - corners[at + k] + 1;
-      H5Sselect_hyperslab(covered, H5S_SELECT_OR, &corners[at], nullptr, count.data(), block.data());
+      for (std::size_t k = 0; k < axes; ++k)
+        block[k] = corners[at + axes + k] - corners[at + k] + 1;
+      H5Sselect_hyperslab(covered, H5S_SELECT_OR, &corners[at], nullptr, count.data(),
+                          block.data());
     }
     return;
   }
@@ -166,9 +170,10 @@ void check_filters(const Subject& subject, hid_t creation) {
     const H5Z_filter_t filter = H5Pget_filter2(creation, static_cast<unsigned>(k), nullptr, nullptr,
                                                nullptr, name.size(), name.data(), nullptr);
     if (H5Zfilter_avail(filter) > 0) continue;
-    subject.fail(fmt::format("needs HDF5 filter {} {}; point HDF5_PLUGIN_PATH at its plugin, or "
-                             "save the data with gzip",
-                             filter, shown(name.substr(0, name.find('\0')))));
+    subject.fail(
+        fmt::format("needs HDF5 filter {} {}; point HDF5_PLUGIN_PATH at its plugin, or "
+                    "save the data with gzip",
+                    filter, shown(name.substr(0, name.find('\0')))));
   }
 }
 
@@ -195,7 +200,8 @@ Extent virtual_source_rows(hid_t creation) {
   for (std::size_t index = 0, count = source_count(creation); index < count; ++index) {
     Extent first(H5S_MAX_RANK);
     Extent last(H5S_MAX_RANK);
-    H5Sget_select_bounds(*Handle(H5Pget_virtual_vspace(creation, index)), first.data(), last.data());
+    H5Sget_select_bounds(*Handle(H5Pget_virtual_vspace(creation, index)), first.data(),
+                         last.data());
     rows.push_back(first.front());
   }
   std::ranges::sort(rows);

@@ -35,8 +35,8 @@ std::size_t inflate_lzf(unsigned flags, std::size_t parameter_count, const unsig
 }
 
 void register_lzf_once() {
-  static const H5Z_class2_t kLzf{H5Z_CLASS_T_VERS, kLzfFilter, 0,       1,
-                                 "lzf",            nullptr,    nullptr, inflate_lzf};
+  static const H5Z_class2_t kLzf{H5Z_CLASS_T_VERS, kLzfFilter, 0,          1, "lzf",
+                                 nullptr,          nullptr,    inflate_lzf};
   [[maybe_unused]] static const herr_t kStatus = H5Zregister(&kLzf);
 }
 
@@ -114,7 +114,8 @@ std::string text_attribute(hid_t file, const std::string& key, const char* name)
   const Handle type(H5Aget_type(*attribute));
   std::string text;
   if (H5Tget_class(*type) == H5T_STRING) {
-    read_strings(*type, 1, &text, [&](hid_t as, void* out) { return H5Aread(*attribute, as, out); });
+    read_strings(*type, 1, &text,
+                 [&](hid_t as, void* out) { return H5Aread(*attribute, as, out); });
   }
   return text;
 }

@@ -33,8 +33,8 @@ herr_t collect_link(hid_t /*group*/, const char* name, const H5L_info_t* info, v
 
 /// The end of the slab that starts at `row`, no later than `end`.
 hsize_t slab_end(hsize_t row, hsize_t end, const Extent& source_rows) {
-  const auto next = static_cast<std::size_t>(std::ranges::upper_bound(source_rows, row) -
-                                             source_rows.begin());
+  const auto next =
+      static_cast<std::size_t>(std::ranges::upper_bound(source_rows, row) - source_rows.begin());
   if (next + kSourcesPerSlab >= source_rows.size()) return end;
   return std::min(end, source_rows[next + kSourcesPerSlab]);
 }
@@ -81,7 +81,8 @@ PlainFile::PlainFile(std::unique_ptr<Bytes> bytes) : File(bytes->path()), bytes_
   const Lock lock;
   file_ = open_for_reading(path());
   ours_ = text_attribute("", kProducerAttribute) == kProducer;
-  if (ours_ && integer_attribute("", kVersionAttribute) > std::vector<std::size_t>{kFormatVersion}) {
+  if (ours_ &&
+      integer_attribute("", kVersionAttribute) > std::vector<std::size_t>{kFormatVersion}) {
     refuse(path(), "was written by a later version of otdist; read it with that version");
   }
   list("", 0);
@@ -209,7 +210,11 @@ std::vector<std::string> PlainFile::column_names(const Array& array) {
 }
 
 std::string PlainFile::model(const Array& array) const {
-  const std::string own = text_attribute(members_[index_of(array)].dataset, kModelAttribute);
+  return model_of(members_[index_of(array)].dataset);
+}
+
+std::string PlainFile::model_of(const std::string& key) const {
+  const std::string own = text_attribute(key, kModelAttribute);
   return own.empty() ? text_attribute("", kModelAttribute) : own;
 }
 

@@ -15,12 +15,15 @@ class PlainFile final : public File {
  public:
   explicit PlainFile(std::unique_ptr<Bytes> bytes);
 
+  void check_stored(const Array& array) const override;
   void read(const Array& array, Range rows, Destination out) override;
   /// Reads `range` along `axis`, and all of the other axes.
   void read_along(const Array& array, std::size_t axis, Range range, Destination out);
 
   [[nodiscard]] std::vector<std::string> column_names(const Array& array) override;
   [[nodiscard]] std::string model(const Array& array) const override;
+  /// That of the object at `key`, or else of the file.
+  [[nodiscard]] std::string model_of(const std::string& key) const;
 
   [[nodiscard]] const std::vector<std::string>& groups() const { return groups_; }
   [[nodiscard]] std::string text_attribute(const std::string& key, const char* name) const {
@@ -33,7 +36,6 @@ class PlainFile final : public File {
 
  private:
   void list(const std::string& group, int links_followed);
-  void check_stored(const Array& array) const override;
   [[nodiscard]] Handle open(const Member& member) const;
   bool read_directly(const Member& member, const Extent& start, const Extent& count,
                      Destination out);

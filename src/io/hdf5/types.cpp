@@ -67,10 +67,12 @@ struct Walk {
     } else {
       Array array{.key = dataset, .shape = {extent.begin(), extent.end()}};
       for (const std::string& field : fields) array.key += "/" + field;
-      if (!extent.empty()) array.shape.insert(array.shape.end(), inner_axes.begin(), inner_axes.end());
+      if (!extent.empty())
+        array.shape.insert(array.shape.end(), inner_axes.begin(), inner_axes.end());
       array.is_column = !fields.empty() && array.shape.size() == 1;
       describe(*type, array);
-      members.push_back({std::move(array), dataset, fields, std::move(type), std::move(inner_axes)});
+      members.push_back(
+          {std::move(array), dataset, fields, std::move(type), std::move(inner_axes)});
     }
   }
 };
@@ -96,7 +98,8 @@ std::optional<ValueType> packed_type(hid_t type) {
   const bool swapped =
       bytes > 1 && (order == H5T_ORDER_BE) != (std::endian::native == std::endian::big);
   if (kind == H5T_FLOAT) {
-    return is_ieee(type, bytes) ? std::optional(ValueType{Kind::real, bytes, swapped}) : std::nullopt;
+    return is_ieee(type, bytes) ? std::optional(ValueType{Kind::real, bytes, swapped})
+                                : std::nullopt;
   }
   const bool has_sign = kind == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2;
   return ValueType{has_sign ? Kind::signed_integer : Kind::unsigned_integer, bytes, swapped};

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/bytes.hpp"
+#include "io/csv/records.hpp"
+
+namespace otdist::io::csv {
+
+struct Row {
+  std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
+  std::size_t offset = 0;
+  std::size_t line = 0;
+
+  [[nodiscard]] std::string_view cell(std::size_t column) const {
+    return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
+  }
+};
+
+/// The first rows of a file, in the dialect that suits them best.
+struct Sample {
+  Dialect dialect;
+  std::vector<Row> rows;
+};
+
+Sample take_sample(Bytes& bytes);
+
+/// With either decimal mark.
+bool is_number(std::string_view cell);
+
+/// The commonest number of cells; of equally common ones, that of the later rows.
+std::size_t usual_width(const std::vector<Row>& rows);
+
+}  // namespace otdist::io::csv

@@ -1,0 +1,70 @@
+#include "io/formats/matlab.hpp"
+
+#include <algorithm>
+
+#include "io/packed.hpp"
+
+namespace otdist::io {
+namespace {
+
+constexpr std::size_t kValuesPerStep = std::size_t{1} << 23;
+
+class MatlabFile final : public File {
+ public:
+  explicit MatlabFile(std::unique_ptr<hdf5::PlainFile> plain)
+      : File(plain->path()), plain_(std::move(plain)) {
+    for (Array array : plain_->arrays()) {
+      std::ranges::reverse(array.shape);
+      // Groups whose names start with # hold the insides of cells and objects.
+      array.auxiliary = array.key.starts_with('#');
+      if (const std::string kind = unreadable_kind(array); !kind.empty()) {
+        array.problem = "is " + kind + "; save a full real matrix, and labels as numbers (grp2idx)";
+      }
+      add(std::move(array));
+    }
+  }
+
+  void read(const Array& array, Range rows, Destination out) override {
+    const std::size_t width = array.width();
+    const std::size_t step = divide_up(kValuesPerStep, width);
+    for (std::size_t first = rows.begin; first < rows.end; first += step) {
+      const Range part{first, std::min(first + step, rows.end)};
+      const auto fetch = [&](Destination values) {
+        plain_->read_along(stored(array), array.shape.size() - 1, part, values);
+      };
+      transpose_columns(array.row_shape(), part.size(), {0, width}, fetch,
+                        advanced(out, (first - rows.begin) * width));
+    }
+  }
+
+  void check_stored(const Array& array) const override { plain_->check_stored(stored(array)); }
+
+ private:
+  [[nodiscard]] std::string unreadable_kind(const Array& array) const {
+    const std::string group = array.key.substr(0, array.key.size() - array.name().size());
+    const auto has = [&](const std::string& key, const char* attribute) {
+      return !plain_->integer_attribute(key, attribute).empty();
+    };
+    const std::string kind = plain_->text_attribute(array.key, "MATLAB_class");
+    if (kind == "cell" || kind == "char") return "a " + kind + " array";
+    if (has(array.key, "MATLAB_object_decode"))
+      return "an object, such as a table or a categorical";
+    if (has(array.key, "MATLAB_empty")) return "empty";
+    if (has(group, "MATLAB_sparse")) return "part of a sparse matrix";
+    return array.name() == "real" && plain_->find(group + "imag") != nullptr ? "complex" : "";
+  }
+
+  [[nodiscard]] const Array& stored(const Array& array) const {
+    return plain_->arrays()[index_of(array)];
+  }
+
+  std::unique_ptr<hdf5::PlainFile> plain_;
+};
+
+}  // namespace
+
+std::unique_ptr<File> open_matlab(std::unique_ptr<hdf5::PlainFile> plain) {
+  return std::make_unique<MatlabFile>(std::move(plain));
+}
+
+}  // namespace otdist::io

@@ -2,6 +2,7 @@
 
 // The whole library but <otdist/mpi.hpp>, which only callers with a communicator need.
 #include "otdist/communicator.hpp"
+#include "otdist/comparison.hpp"
 #include "otdist/context.hpp"
 #include "otdist/dataset.hpp"
 #include "otdist/details.hpp"
@@ -11,3 +12,4 @@
 #include "otdist/options.hpp"
 #include "otdist/result.hpp"
 #include "otdist/version.hpp"
+#include "otdist/workflows.hpp"

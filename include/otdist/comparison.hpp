@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+
+#include "otdist/io.hpp"
+#include "otdist/options.hpp"
+#include "otdist/result.hpp"
+
+namespace otdist {
+
+/// What follows from a measure's options, for code that calls it on many pairs.
+struct MeasureTraits {
+  enum class Kind : std::uint8_t {
+    distance,   ///< Symmetric, and 0 from a dataset to itself.
+    symmetric,  ///< Symmetric only.
+    score       ///< From a source to a target, and higher is better.
+  };
+  enum class Labels : std::uint8_t { none, classes, targets };
+
+  Kind kind = Kind::distance;
+  Labels labels = Labels::none;
+  bool same_width = true;
+  double power = 2;  ///< The cost is the distance to this power.
+  /// Of a score's domain and task differences, where it has both.
+  std::array<double, 2> coefficients = {0, 0};
+  DataOptions data;
+};
+
+MeasureTraits traits_of(const DataOptions& options);
+MeasureTraits traits_of(const TransportOptions& options);
+MeasureTraits traits_of(const OtddOptions& options);
+MeasureTraits traits_of(const OtceOptions& options);
+MeasureTraits traits_of(const JcOtceOptions& options);
+MeasureTraits traits_of(const SlicedOptions& options);
+MeasureTraits traits_of(const SotddOptions& options);
+MeasureTraits traits_of(const GromovOptions& options);
+
+/// A measure with its options, such as `Comparison(otdd, {.p = 1})`.
+struct Comparison {
+  Comparison() = default;
+
+  template <class Options>
+  Comparison(Result (*measure)(const Dataset&, const Dataset&, const Options&, const Context&),
+             const Options& options = {})
+      : traits(traits_of(options)),
+        compute([=](const Dataset& a, const Dataset& b, const DataOptions& data,
+                    const Context& context) {
+          if constexpr (std::is_same_v<Options, DataOptions>) {
+            return measure(a, b, data, context);
+          } else {
+            Options changed = options;
+            changed.data = data;
+            return measure(a, b, changed, context);
+          }
+        }) {}
+
+  MeasureTraits traits;
+  /// Collective. The measure, with `data` in place of `traits.data`.
+  std::function<Result(const Dataset&, const Dataset&, const DataOptions& data, const Context&)>
+      compute;
+  /// How stored datasets are read, as A and as B.
+  std::array<ReadOptions, 2> read;
+  /// The bytes that one pair needs on the busiest rank. If empty, a rough guess serves.
+  std::function<double(Shape a, Shape b, int ranks, int threads)> memory_need;
+};
+
+}  // namespace otdist

@@ -26,6 +26,11 @@ std::string cost_text(const Result& result) {
   return text;
 }
 
+std::string pair_text(const NamedPair& pair) {
+  return fmt::format("'{}' of A and '{}' of B, {:.4g} apart, with {:.3g}% of the mass", pair.a,
+                     pair.b, pair.distance, 100 * pair.mass);
+}
+
 std::string dataset_text(const DatasetSummary& dataset) {
   std::string text = dataset.source + ": ";
   if (dataset.rows != dataset.rows_read) text += fmt::format("{} of ", dataset.rows);
@@ -62,6 +67,15 @@ std::vector<std::string> summary_lines(const Result& result) {
   add("task difference", result.task_difference);
   add("distance", result.distance);
   if (result.cost) lines.push_back(entry("cost", cost_text(result)));
+  if (result.feature_cost && result.label_cost) {
+    lines.push_back(
+        entry("cost of the plan", fmt::format("{:.4g} from features, {:.4g} from labels",
+                                              *result.feature_cost, *result.label_cost)));
+  }
+  if (result.closest_classes && result.farthest_classes) {
+    lines.push_back(entry("closest classes", pair_text(*result.closest_classes)));
+    lines.push_back(entry("farthest classes", pair_text(*result.farthest_classes)));
+  }
   add("epsilon", result.epsilon);
   lines.push_back(entry("A", dataset_text(result.datasets[0])));
   lines.push_back(entry("B", dataset_text(result.datasets[1])));

@@ -66,6 +66,28 @@ double labelled_transport_memory(Shape a, Shape b, int ranks, int threads) {
          factor_memory(b, rows_b);
 }
 
+double kernel_sum_memory(Shape a, Shape b, int ranks, int threads) {
+  constexpr double kBytesPerRow = 256;
+  const auto [rows_a, rows_b] = block_rows(a, b, ranks);
+  const int copied_bytes = ranks > 1 ? 2 * std::max(a.value_bytes, b.value_bytes) : 0;
+  const double row_bytes = static_cast<double>(a.width) * (copied_bytes + 8);
+  return own_rows_memory(a, ranks) + own_rows_memory(b, ranks) +
+         (rows_a + rows_b) * (row_bytes + kBytesPerRow) + threads * kTileBytesPerThread;
+}
+
+double gromov_memory(Shape a, Shape b, int ranks, int threads) {
+  const auto doubles = [](Shape shape, std::int64_t width) {
+    return Shape{shape.rows, width + 1, sizeof(double)};
+  };
+  const auto [narrow, wide] = std::minmax(a.width, b.width);
+  double need = transport_memory(doubles(a, narrow), doubles(b, narrow), ranks, threads) +
+                static_cast<double>((wide + 1) * (wide + 3 * narrow + 4)) * sizeof(double);
+  for (const Shape shape : {a, b}) {
+    need += own_rows_memory(shape, ranks) + 2 * own_rows_memory(doubles(shape, shape.width), ranks);
+  }
+  return need;
+}
+
 double sliced_memory(Shape a, Shape b, int ranks, int threads) {
   constexpr double kWeightBytesPerRow = 48;
   constexpr double kSortBytesPerRow = 56;

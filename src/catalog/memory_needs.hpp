@@ -17,6 +17,10 @@ double own_rows_memory(Shape shape, int ranks);
 double transport_memory(Shape a, Shape b, int ranks, int threads);
 /// For transport whose cost also needs each class's covariance factor.
 double labelled_transport_memory(Shape a, Shape b, int ranks, int threads);
+/// For sums of a kernel over all pairs of rows.
+double kernel_sum_memory(Shape a, Shape b, int ranks, int threads);
+/// For `gromov`, which keeps the rows in float64, and their covariances on every rank.
+double gromov_memory(Shape a, Shape b, int ranks, int threads);
 /// For the sliced measures, whose threads each sort all the rows along one direction at a time.
 double sliced_memory(Shape a, Shape b, int ranks, int threads);
 /// For the distance between two fitted Gaussians.

@@ -66,6 +66,10 @@ Json dataset_json(const DatasetSummary& dataset) {
   return json;
 }
 
+Json pair_json(const NamedPair& pair) {
+  return {{"a", pair.a}, {"b", pair.b}, {"distance", pair.distance}, {"mass", pair.mass}};
+}
+
 Json run_json(const RunSummary& run) {
   Json json;
   json["ranks"] = run.ranks;
@@ -90,6 +94,8 @@ Json to_json(const Result& result, const std::vector<Option>& options) {
   for (const auto& [name, field] : kResultFields) {
     if (result.*field) json[std::string(name)] = *(result.*field);
   }
+  if (result.closest_classes) json["closest_classes"] = pair_json(*result.closest_classes);
+  if (result.farthest_classes) json["farthest_classes"] = pair_json(*result.farthest_classes);
   json["notes"] = result.notes;
   json["options"] = options_json(result, options);
   for (const DatasetSummary& dataset : result.datasets) {

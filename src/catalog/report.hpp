@@ -29,6 +29,8 @@ inline constexpr auto kResultFields = std::to_array<ResultField>({
     {"standard_error", &Result::standard_error},
     {"cross_term", &Result::cross_term},
     {"linear_cost", &Result::linear_cost},
+    {"feature_cost", &Result::feature_cost},
+    {"label_cost", &Result::label_cost},
     {"scale", &Result::scale},
     {"epsilon", &Result::epsilon},
 });

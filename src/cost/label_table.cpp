@@ -3,17 +3,9 @@
 #include <algorithm>
 
 #include "core/blas.hpp"
+#include "core/sorted.hpp"
 
 namespace otdist {
-namespace {
-
-template <class T>
-void sort_unique(std::vector<T>& values) {
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
-}  // namespace
 
 LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block& rows,
                        const Block& columns, bool symmetric)

@@ -15,6 +15,11 @@ enum class Format : std::uint8_t { int16, float32, float64 };
 /// In how many ways a row can be dithered before it is rounded to int16.
 inline constexpr std::size_t kDitherOffsets = 16384;
 
+/// Narrow rows gain nothing from integers.
+inline Format quickest_format(std::size_t width) {
+  return width >= 24 ? Format::int16 : Format::float32;
+}
+
 /// The computed 2 x·y lies within this times |x|² + |y|² of the true one.
 double product_error(Format format, std::size_t width);
 

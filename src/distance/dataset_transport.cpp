@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "distance/plan/explain.hpp"
+#include "labels/targets.hpp"
 #include "otdist/error.hpp"
 #include "parallel/memory.hpp"
 #include "solver/entropic.hpp"
@@ -17,34 +19,6 @@ constexpr double kEpsilonPerScale = 1e-3;
 constexpr double kCrossShare = 0.85;
 /// Stored tiles save time, but must not make memory grow with n × m.
 constexpr std::size_t kMostSpareMemory = std::size_t{448} << 20;
-
-/// By class, such that no label distance exceeds the sum of two classes' radii.
-std::vector<double> label_radii(const Communicator& comm, const Sample& sample, const Inner& inner,
-                                double offset) {
-  std::vector<double> radii(sample.classes.count());
-  if (std::holds_alternative<inner::Mismatch>(inner)) {
-    std::ranges::fill(radii, 0.5);
-    return radii;
-  }
-  // Any coupling of two classes bounds their distance: in the mean square where the inner problem
-  // is one of order 2, and otherwise at its farthest rows.
-  const bool any_order =
-      std::holds_alternative<inner::Exact>(inner) || std::holds_alternative<inner::Sinkhorn>(inner);
-  const std::vector<double> squared = squared_distances(sample.rows, sample.mean);
-  for (std::size_t row = 0; row < squared.size(); ++row) {
-    const std::uint32_t label = sample.labels[row];
-    const double share = sample.weights[row] / sample.classes.masses[label];
-    radii[label] =
-        any_order ? std::max(radii[label], squared[row]) : radii[label] + share * squared[row];
-  }
-  all_reduce(comm, radii, any_order ? Reduce::max : Reduce::sum);
-  for (double& radius : radii) radius = std::sqrt(radius) + offset / 2;
-  return radii;
-}
-
-double distance_between(const std::vector<double>& x, const std::vector<double>& y) {
-  return std::sqrt(Rows(Features::view(x.data(), 1, x.size())).squared_distance(0, y.data()));
-}
 
 void refuse_unless_representable(double scale, bool has_spread, double epsilon) {
   if (!(scale < 1e250) || (has_spread && scale < 1e-250)) {
@@ -80,26 +54,43 @@ Transport constant_transport(const CostMatrix& matrix) {
 
 DatasetTransport::DatasetTransport(const Dataset& a, const Dataset& b, const OtddOptions& options,
                                    LabelUse use, const Context& context)
-    : options_(options), run_(context), data_(prepare(a, b, options.data, {.labels = use}, run_)) {
-  resolve_defaults();
-  if (label_weight_ > 0) {
-    const double share = accuracy_.tolerance / 8;
-    labels_ = class_distances(
-        data_.a.all, data_.b.all, options_.inner,
-        {options_.p, share, share * accuracy_.scale / label_weight_, accuracy_.precision}, run_);
+    : options_(options),
+      rows_passed_{a.features.rows, b.features.rows},
+      run_(context),
+      data_(prepare(a, b, options.data, {.labels = use}, run_)) {
+  if (continuous() && use == LabelUse::classes) {
+    for (Sample* sample : {&data_.a.all, &data_.a.outer}) {
+      add_targets_from_classes(*sample, data_.result.datasets[0].source);
+    }
+    for (Sample* sample : {&data_.b.all, &data_.b.outer}) {
+      add_targets_from_classes(*sample, data_.result.datasets[1].source);
+    }
   }
-  const Run::Phase phase(run_, "layout");
-  a_ = cloud_of(data_.a.outer);
-  b_ = cloud_of(data_.b.outer);
+  if (context.details.all_label_pairs) {
+    refuse_unless_all_pairs_fit(data_.a.all.classes, data_.b.all.classes, context);
+  }
+  resolve_defaults();
+  geometry_.emplace(data_, options_, accuracy_, run_);
+}
+
+double DatasetTransport::label_spread(double feature_spread) const {
+  if (std::holds_alternative<inner::Mismatch>(options_.inner)) return 1;
+  if (!continuous()) return feature_spread;
+  const double variance = targets_alone(run_.comm(), data_.a.all).variance +
+                          targets_alone(run_.comm(), data_.b.all).variance;
+  const double spread = power_of_root(variance, options_.p);
+  refuse_unless_representable(spread, variance > 0, 0);
+  return spread;
 }
 
 void DatasetTransport::resolve_defaults() {
   const SolverOptions& solver = options_.solver;
   const double spread = power_of_root(data_.a.all.variance + data_.b.all.variance, options_.p);
-  const double label_spread = std::holds_alternative<inner::Mismatch>(options_.inner) ? 1 : spread;
-  label_weight_ =
-      options_.label_weight.value_or(spread > 0 && label_spread > 0 ? spread / label_spread : 1);
-  const double scale = options_.feature_weight * spread + label_weight_ * label_spread;
+  const double labels = label_spread(spread);
+  const double label_weight =
+      options_.label_weight.value_or(spread > 0 && labels > 0 ? spread / labels : 1);
+  options_.label_weight = label_weight;
+  const double scale = options_.feature_weight * spread + label_weight * labels;
   const bool exact = solver.outer == Outer::exact;
   epsilon_ = exact ? 0 : solver.epsilon.value_or(kEpsilonPerScale * scale);
   refuse_unless_representable(spread, data_.a.all.variance + data_.b.all.variance > 0, 0);
@@ -112,28 +103,11 @@ void DatasetTransport::resolve_defaults() {
 
   Result& result = data_.result;
   result.scale = scale;
-  result.resolved_options.emplace_back("label-weight", label_weight_);
+  result.resolved_options.emplace_back("label-weight", label_weight);
   result.resolved_options.emplace_back("tolerance", accuracy_.tolerance);
   if (exact) return;
   result.epsilon = epsilon_;
   result.resolved_options.emplace_back("epsilon", epsilon_);
-}
-
-Cloud DatasetTransport::cloud_of(const Sample& sample) const {
-  if (label_weight_ == 0) return make_cloud(run_.comm(), sample);
-  return make_cloud(run_.comm(), sample, sample.labels, sample.classes.count());
-}
-
-GroundCost DatasetTransport::ground_cost(LabelDistance* labels, const Sample& rows,
-                                         const Sample& columns) const {
-  GroundCost ground{options_.p, options_.feature_weight, label_weight_, labels};
-  if (labels == nullptr) return ground;
-  const double offset = distance_between(rows.mean, columns.mean);
-  ground.row_label_radii = label_radii(run_.comm(), rows, options_.inner, offset);
-  ground.column_label_radii = &rows == &columns
-                                  ? ground.row_label_radii
-                                  : label_radii(run_.comm(), columns, options_.inner, offset);
-  return ground;
 }
 
 Transport DatasetTransport::solve(const CostMatrix& matrix, const Accuracy& accuracy) {
@@ -144,32 +118,62 @@ Transport DatasetTransport::solve(const CostMatrix& matrix, const Accuracy& accu
   return transport;
 }
 
-Transport DatasetTransport::cross_term(double share) {
+CrossPlan DatasetTransport::cross_term(double share) {
   const Run::Phase phase(run_, "cross term");
   Accuracy accuracy = accuracy_;
   accuracy.share = share;
-  const GroundCost ground = ground_cost(labels_.cross.get(), data_.a.all, data_.b.all);
-  Transport transport = solve(CostMatrix::between(run_.comm(), a_, b_, ground), accuracy);
+  Transport transport = solve(geometry_->cross(), accuracy);
   data_.result.cross_term = transport.cost.middle();
   data_.result.linear_cost = transport.linear_cost;
-  return transport;
+  return {std::move(transport), data_.a.outer, data_.b.outer, epsilon_, accuracy.precision, run_};
 }
 
-Interval DatasetTransport::self_term(const Cloud& cloud, const Sample& all, LabelDistance* labels) {
+double DatasetTransport::mean_label_power(CrossPlan& plan) {
+  if (continuous())
+    return plan.mean_gap({data_.a.outer.targets, data_.b.outer.targets}, options_.p);
+  const std::vector<ClassPair> pairs =
+      with_distances(plan.rough_class_masses(), geometry_->class_distance());
+  name_extreme_pairs(plan, pairs, data_.result);
+  return sum_over(run_.comm(), pairs.size(), [&](std::size_t k) {
+    return pairs[k].mass * power_of_root(square(pairs[k].distance), options_.p);
+  });
+}
+
+void DatasetTransport::explain(CrossPlan& plan) {
+  const Run::Phase phase(run_, "plan");
+  Result& result = data_.result;
+  if (run_.context().details.any()) {
+    result.details = std::make_shared<const Details>(
+        details_of(plan, geometry_->class_distance(), rows_passed_));
+  }
+  const double weight = options_.label_weight.value_or(0);
+  if (weight == 0) return;
+  const double whole = plan.transport().linear_cost;
+  const double labels = std::min(weight * mean_label_power(plan), whole);
+  result.label_cost = options_.feature_weight == 0 ? whole : labels;
+  result.feature_cost = whole - *result.label_cost;
+}
+
+Interval DatasetTransport::explained_cross_term(double share) {
+  CrossPlan plan = cross_term(share);
+  explain(plan);
+  return plan.transport().cost;
+}
+
+Interval DatasetTransport::self_term(std::size_t side) {
   const Run::Phase phase(run_, "self terms");
-  return solve(CostMatrix::within(run_.comm(), cloud, ground_cost(labels, all, all)), accuracy_)
-      .cost;
+  return solve(geometry_->within(side), accuracy_).cost;
 }
 
 void DatasetTransport::measure_cost() {
   const bool debias = options_.solver.debias && epsilon_ > 0 && accuracy_.scale > 0;
-  Interval cost = cross_term(debias ? kCrossShare : 1).cost;
+  Interval cost = explained_cross_term(debias ? kCrossShare : 1);
   if (debias) {
     // The self terms may use whatever the cross term left of the tolerance.
     accuracy_.cross_term = cost.lower;
     accuracy_.share = std::max(1 - cost.width() / accuracy_.width(cost.lower), 1 - kCrossShare);
-    const Interval a = self_term(a_, data_.a.all, labels_.within_a.get());
-    const Interval b = self_term(b_, data_.b.all, labels_.within_b.get());
+    const Interval a = self_term(0);
+    const Interval b = self_term(1);
     cost = {cost.lower - (a.upper + b.upper) / 2, cost.upper - (a.lower + b.lower) / 2};
   }
   Result& result = data_.result;

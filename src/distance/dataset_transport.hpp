@@ -1,13 +1,12 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string>
 
-#include "cost/cloud.hpp"
-#include "cost/ground_cost.hpp"
-#include "data/prepare.hpp"
-#include "labels/label_distances.hpp"
+#include "distance/geometry.hpp"
+#include "distance/plan/cross_plan.hpp"
 #include "otdist/context.hpp"
-#include "solver/transport.hpp"
 
 namespace otdist {
 
@@ -21,35 +20,39 @@ class DatasetTransport {
 
   /// Solves A against B, and fills the result's `cross_term` and `linear_cost`. `share` is its part
   /// of the tolerance.
-  Transport cross_term(double share = 1);
+  CrossPlan cross_term(double share = 1);
+
+  /// Fills what the result says about that plan: its cost's two parts, its closest and farthest
+  /// classes, and the details that the context asks for.
+  void explain(CrossPlan& plan);
 
   /// Fills the result's `cost`, `distance` and bounds: the cross term, less the mean of the two
-  /// self terms if the options debias.
+  /// self terms if the options debias. It also explains the cross term.
   void measure_cost();
-
-  [[nodiscard]] const PreparedPair& data() const { return data_; }
-  [[nodiscard]] Run& run() { return run_; }
 
   /// What has been filled in so far, with the run's figures.
   [[nodiscard]] Result result(std::string measure);
 
  private:
+  [[nodiscard]] bool continuous() const {
+    return std::holds_alternative<inner::Continuous>(options_.inner);
+  }
+  /// A typical W^p.
+  [[nodiscard]] double label_spread(double feature_spread) const;
   void resolve_defaults();
-  [[nodiscard]] GroundCost ground_cost(LabelDistance* labels, const Sample& rows,
-                                       const Sample& columns) const;
-  [[nodiscard]] Cloud cloud_of(const Sample& sample) const;
   Transport solve(const CostMatrix& matrix, const Accuracy& accuracy);
-  Interval self_term(const Cloud& cloud, const Sample& all, LabelDistance* labels);
+  /// The plan's mean of W^p. Names the closest and farthest classes on the way.
+  double mean_label_power(CrossPlan& plan);
+  Interval explained_cross_term(double share);
+  Interval self_term(std::size_t side);
 
-  OtddOptions options_;
+  OtddOptions options_;  ///< With the label weight resolved.
+  std::array<std::size_t, 2> rows_passed_;
   Run run_;
   PreparedPair data_;
-  double label_weight_ = 0;
   double epsilon_ = 0;  ///< 0 for exact transport.
   Accuracy accuracy_;
-  LabelDistances labels_;
-  Cloud a_;
-  Cloud b_;
+  std::optional<Geometry> geometry_;
 };
 
 }  // namespace otdist

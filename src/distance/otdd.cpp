@@ -7,7 +7,9 @@ namespace otdist {
 Result otdd(const Dataset& a, const Dataset& b, const OtddOptions& options,
             const Context& context) {
   check(options);
-  DatasetTransport transport(a, b, options, LabelUse::classes, context);
+  const bool regression = std::holds_alternative<inner::Continuous>(options.inner);
+  DatasetTransport transport(a, b, options, regression ? LabelUse::targets : LabelUse::classes,
+                             context);
   transport.measure_cost();
   return transport.result("otdd");
 }

@@ -1,0 +1,53 @@
+#include "cost/kernel_sum.hpp"
+#include "data/prepare.hpp"
+#include "distance/check_options.hpp"
+#include "otdist/measures.hpp"
+
+namespace otdist {
+namespace {
+
+constexpr double kTolerance = 1e-4;
+
+/// Collective. k(A, A) + k(B, B) − 2 k(A, B), in narrow numbers unless the terms nearly cancel.
+Interval squared_discrepancy(const Sample& first, const Sample& second, Run& run) {
+  const Run::Phase phase(run, "kernel sums");
+  const Communicator& comm = run.comm();
+  const double scale = first.variance + second.variance;
+  if (scale == 0) return first.mean == second.mean ? Interval{0, 0} : Interval{2, 2};
+
+  const Cloud a = make_cloud(comm, first);
+  const Cloud b = make_cloud(comm, second);
+  const auto bounds_in = [&](Format format) -> Interval {
+    const double error_a = kernel_mean_error(comm, a, scale, format);
+    const double error_b = kernel_mean_error(comm, b, scale, format);
+    if (std::isinf(error_a + error_b)) return {0, kInfinity};
+    const double aa = kernel_mean(CostMatrix::within(comm, a, {}), scale, format, run);
+    const double bb = kernel_mean(CostMatrix::within(comm, b, {}), scale, format, run);
+    const double ab = kernel_mean(CostMatrix::between(comm, a, b, {}), scale, format, run);
+    const double error = 2 * (error_a * (aa + ab) + error_b * (bb + ab));
+    return {aa + bb - 2 * ab - error, aa + bb - 2 * ab + error};
+  };
+  const Interval quick = bounds_in(quickest_format(first.rows.width()));
+  return quick.width() <= 2 * kTolerance * quick.lower ? quick : bounds_in(Format::float64);
+}
+
+}  // namespace
+
+Result mmd(const Dataset& a, const Dataset& b, const DataOptions& options, const Context& context) {
+  check(options);
+  Run run(context);
+  PreparedPair data = prepare(a, b, options, {}, run);
+  const Interval cost = squared_discrepancy(data.a.outer, data.b.outer, run);
+
+  Result& result = data.result;
+  result.measure = "mmd";
+  result.cost = cost.lower > 0 ? cost.middle() : 0;
+  result.distance = std::sqrt(*result.cost);
+  result.lower_bound = std::max(cost.lower, 0.0);
+  result.upper_bound = std::max(cost.upper, 0.0);
+  result.scale = data.a.outer.variance + data.b.outer.variance;
+  result.run = run.summary();
+  return result;
+}
+
+}  // namespace otdist

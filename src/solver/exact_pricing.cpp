@@ -90,8 +90,8 @@ class Pricer final : public TileConsumer {
     }
   }
 
+  /// Without noise, equal rows would all keep the same few of their equally good entries.
   [[nodiscard]] float key_of(std::size_t row, std::size_t column, double exponent) const {
-    // Without noise, equal rows would all keep the same few of their equally good entries.
     const double noise = static_cast<double>(scramble(row << 32 | column) >> 40) * 0x1p-24;
     return static_cast<float>(exponent - noise * (std::abs(exponent) / 16 + margin_));
   }

@@ -71,6 +71,8 @@ DatasetTransport::DatasetTransport(const Dataset& a, const Dataset& b, const Otd
   }
   resolve_defaults();
   geometry_.emplace(data_, options_, accuracy_, run_);
+  std::ranges::copy(geometry_->resolved_options(),
+                    std::back_inserter(data_.result.resolved_options));
 }
 
 double DatasetTransport::label_spread(double feature_spread) const {

@@ -26,6 +26,8 @@ class Geometry {
   [[nodiscard]] LabelDistance* class_distance() const {
     return has_classes_ ? labels_.cross.get() : nullptr;
   }
+  /// The defaults that the label distance worked out, by option name.
+  [[nodiscard]] const auto& resolved_options() const { return labels_.resolved_options; }
 
  private:
   void lay_out_classes(const PreparedPair& data, const Inner& inner);

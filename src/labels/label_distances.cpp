@@ -7,7 +7,7 @@
 #include "labels/class_points.hpp"
 #include "labels/gaussian_pairs.hpp"
 #include "labels/pair_table.hpp"
-#include "otdist/error.hpp"
+#include "labels/transport_pairs.hpp"
 
 namespace otdist {
 namespace {
@@ -75,6 +75,18 @@ struct Builder {
                         mean_points(moments_of(b, Variances::total), add_variances, run.comm())});
   }
 
+  [[nodiscard]] LabelDistances by_transport(const InnerProblem& problem) const {
+    const std::array members = {std::make_shared<const ClassMembers>(a, run),
+                                std::make_shared<const ClassMembers>(b, run)};
+    PointsOfBoth points = {bounding_points(a, a.mean, problem, run.comm()),
+                           bounding_points(b, a.mean, problem, run.comm())};
+    LabelDistances distances = terms(std::move(points), kInfinity, [&](Term term) {
+      return transport_pairs(members[term.rows], members[term.columns], problem, run);
+    });
+    distances.resolved_options.emplace_back("inner-p", problem.q);
+    return distances;
+  }
+
   LabelDistances operator()(inner::Gaussian gaussian) const {
     const BuresOptions options{accuracy.p, accuracy.relative, accuracy.absolute, accuracy.precision,
                                gaussian.root};
@@ -103,11 +115,14 @@ struct Builder {
     return closed_form(name_points(a.classes, b.classes, run.comm()), 1);
   }
 
-  LabelDistances operator()(const inner::Exact& /*kind*/) const {
-    throw InputError("--inner exact is not available; use --inner gaussian");
+  LabelDistances operator()(const inner::Exact& exact) const {
+    return by_transport(inner_problem(a, b, exact, accuracy));
   }
-  LabelDistances operator()(const inner::Sinkhorn& /*kind*/) const {
-    throw InputError("--inner sinkhorn is not available; use --inner gaussian");
+  LabelDistances operator()(const inner::Sinkhorn& sinkhorn) const {
+    const InnerProblem problem = inner_problem(a, b, sinkhorn, accuracy);
+    LabelDistances distances = by_transport(problem);
+    distances.resolved_options.emplace_back("inner-epsilon", problem.epsilon);
+    return distances;
   }
   LabelDistances operator()(inner::Continuous /*kind*/) const {
     throw std::logic_error("continuous labels form no classes");

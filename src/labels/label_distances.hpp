@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "cost/label_distance.hpp"
 #include "data/sample.hpp"
@@ -23,6 +26,8 @@ struct LabelDistances {
   std::unique_ptr<LabelDistance> cross;  ///< Rows are labels of A, columns labels of B.
   std::unique_ptr<LabelDistance> within_a;
   std::unique_ptr<LabelDistance> within_b;
+  /// The defaults that it worked out, by option name.
+  std::vector<std::pair<std::string, double>> resolved_options;
 };
 
 /// Collective. For any `inner` between classes, which is all but `inner::Continuous`. The samples

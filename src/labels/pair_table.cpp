@@ -134,7 +134,7 @@ std::vector<Interval> PairTable::look_up(const std::vector<std::uint64_t>& keys)
     new_keys.push_back(request.key);
     new_pairs.push_back(pair);
   }
-  remember(new_keys, share_out(new_pairs));
+  remember(new_keys, solve_new(new_pairs));
 
   std::vector<Interval> answers(keys.size());
   std::size_t place = 0;
@@ -158,6 +158,35 @@ void PairTable::remember(const std::vector<std::uint64_t>& keys,
     keys_[place] = take_old ? keys_[--old] : keys[--fresh];
     answers_[place] = take_old ? answers_[old] : answers[fresh];
   }
+}
+
+std::vector<Interval> PairTable::solve_new(const std::vector<LabelPair>& pairs) {
+  const Communicator& comm = run_.comm();
+  double total = 0;
+  for (const LabelPair pair : pairs) total += method_->cost(pair);
+  const double fair_share =
+      all_sum(comm, total) / static_cast<double>(all_sum(comm, thread_count()));
+  const auto is_large = [&](LabelPair pair) { return method_->needs_everyone(pair, fair_share); };
+  std::vector<LabelPair> large;
+  std::ranges::copy_if(pairs, std::back_inserter(large), is_large);
+  if (!any_rank(comm, !large.empty())) return share_out(pairs);
+
+  std::vector<Interval> together;
+  for (const LabelPair pair : all_join(comm, large))
+    together.push_back(method_->solve_together(pair));
+  run_.label_pairs_solved += std::ssize(together);
+  std::vector<LabelPair> small;
+  std::ranges::remove_copy_if(pairs, std::back_inserter(small), is_large);
+  const std::vector<Interval> shared = share_out(small);
+
+  std::vector<Interval> answers;
+  answers.reserve(pairs.size());
+  std::size_t next_large = sum_before(comm, large.size());
+  std::size_t next_small = 0;
+  for (const LabelPair pair : pairs) {
+    answers.push_back(is_large(pair) ? together[next_large++] : shared[next_small++]);
+  }
+  return answers;
 }
 
 std::vector<Interval> PairTable::share_out(const std::vector<LabelPair>& pairs) {

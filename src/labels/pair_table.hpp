@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "core/function_ref.hpp"
@@ -34,6 +35,15 @@ class PairMethod {
   virtual void with_classes(std::span<const std::uint32_t> rows,
                             std::span<const std::uint32_t> columns,
                             FunctionRef<void(Solve)> use) = 0;
+
+  /// Whether a pair is too much for one thread, whose even share of the work is `fair_share`.
+  [[nodiscard]] virtual bool needs_everyone(LabelPair /*pair*/, double /*fair_share*/) const {
+    return false;
+  }
+  /// Collective. Bounds W² for such a pair.
+  virtual Interval solve_together(LabelPair /*pair*/) {
+    throw std::logic_error("this method cannot split a pair");
+  }
 };
 
 /// The label pairs solved so far, held sparsely and spread over the ranks. Each pair has a home
@@ -51,6 +61,8 @@ class PairTable {
  private:
   /// Collective. For the requests that reach this home.
   std::vector<Interval> look_up(const std::vector<std::uint64_t>& keys);
+  /// Collective. All ranks solve the largest pairs together, and share out the rest.
+  std::vector<Interval> solve_new(const std::vector<LabelPair>& pairs);
   /// Collective.
   std::vector<Interval> share_out(const std::vector<LabelPair>& pairs);
   /// Collective.

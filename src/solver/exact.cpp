@@ -33,6 +33,18 @@ void warm_up(Search& search, double finest, IterationBudget& budget) {
   }
 }
 
+/// Collective. Settles the potentials' long waves, which cost the simplex many pivots to correct.
+void polish(Search& search, double finest, IterationBudget& budget) {
+  const CostMatrix& matrix = search.sweeper().matrix();
+  const LineValues weights{matrix.rows().piece.weights, matrix.columns().piece.weights};
+  for (int step = 0; step < 1; ++step) {
+    search.guess.epsilon = std::max(finest, search.guess.epsilon / 2);
+    BalanceGoal goal = search.goal(Counting::with_its_kind, 1e-3);
+    goal.depth = 7;
+    balance(search.sketch().candidates, weights, goal, search.guess.potentials, budget);
+  }
+}
+
 /// Collective. A basis on the entries that hold a fair share of a line in the entropic plan.
 Basis first_basis(Search& search, Run& run) {
   const double kFairShare = 0.02;
@@ -111,7 +123,8 @@ class ExactSolver {
       if (basis_.add(reserve_.draw(matrix_, basis_.potentials(), 2 * slack(), budget_.run())))
         continue;
       if (basis_.complete() || moves == kMovesPerSweep) return moves > 0;
-      radius_ *= moves++ == 0 ? 1 : 3;
+      radius_ *= 3;
+      ++moves;
       basis_.confine(basis_.potentials(), radius_);
     }
   }
@@ -136,6 +149,8 @@ class ExactSolver {
   }
 
   [[nodiscard]] double upper_bound(const SparsePlan& plan) const {
+    const double doubt = matrix_.label_table().doubt(basis_.cost());
+    if (basis_.complete() && basis_.cost() == 0) return doubt;
     const LineValues sent = plan.marginals();
     const LineValues left{added(matrix_.rows().piece.weights, -1, sent.rows),
                           added(matrix_.columns().piece.weights, -1, sent.columns)};
@@ -145,7 +160,7 @@ class ExactSolver {
       rest = dot(matrix_.comm(), left.rows, ceilings.rows) +
              dot(matrix_.comm(), left.columns, ceilings.columns);
     }
-    return basis_.cost() + rest + matrix_.label_table().doubt(basis_.cost()) + rounding();
+    return basis_.cost() + rest + doubt + rounding();
   }
 
   /// Raises the lower bound, and renews the reserve.
@@ -196,8 +211,14 @@ Transport solve_from(const CostMatrix& matrix, Guess guess, const Accuracy& accu
   const double finest = finest_epsilon(matrix, accuracy.scale);
   Search search(matrix, steering_format(matrix, finest, accuracy.precision), std::move(guess),
                 kDepth, budget);
-  if (matrix.width() >= 128) search.sweeper().features().store_products(accuracy.spare_memory);
+  // Fresh pages cost about as much as the products, so only small blocks are worth storing.
+  constexpr std::size_t kMostStored = std::size_t{32} << 20;
+  const std::size_t block_bytes = sizeof(float) * matrix.rows().size() * matrix.columns().size();
+  if (matrix.width() >= 128 && block_bytes <= kMostStored) {
+    search.sweeper().features().store_products(accuracy.spare_memory);
+  }
   warm_up(search, finest, budget);
+  polish(search, finest, budget);
   return ExactSolver(search, accuracy, budget).solve();
 }
 

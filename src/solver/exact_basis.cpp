@@ -118,19 +118,11 @@ void Basis::optimise(double slack, IterationBudget& budget) {
     optimal = simplex_.improve(slack, kPassesPerIteration);
     broadcast(comm, optimal);
   }
-  long double cost = 0;
-  for (const auto& [arc, mass] : simplex_.plan()) cost += mass * arc.cost;
-  state_ = {static_cast<double>(cost), simplex_.unmatched(), simplex_.pivots()};
+  state_ = {simplex_.cost(), simplex_.complete(), simplex_.pivots()};
   broadcast(comm, state_);
   Vector all = simplex_.potentials();
   broadcast(comm, all);
   potentials_ = numbers_.pieces_of(all);
-}
-
-bool Basis::complete() const {
-  const auto lines =
-      static_cast<double>(matrix_.rows().piece.total + matrix_.columns().piece.total);
-  return state_.unmatched <= 16 * kRoundoff<double> + lines * NetworkSimplex::kMassUnit;
 }
 
 SparsePlan Basis::plan() const {

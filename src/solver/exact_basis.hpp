@@ -59,7 +59,7 @@ class Basis {
   [[nodiscard]] const Potentials& potentials() const { return potentials_; }
   [[nodiscard]] std::size_t pivots() const { return state_.pivots; }
   /// Whether the plan has the weights, but for their rounding.
-  [[nodiscard]] bool complete() const;
+  [[nodiscard]] bool complete() const { return state_.complete; }
 
   /// The plan's cost, without that of the mass it leaves unmatched.
   [[nodiscard]] double cost() const { return state_.cost; }
@@ -68,7 +68,7 @@ class Basis {
  private:
   struct State {
     double cost = 0;
-    double unmatched = 0;
+    bool complete = false;
     std::size_t pivots = 0;
   };
 

@@ -215,12 +215,28 @@ std::vector<NetworkSimplex::Flow> NetworkSimplex::plan() const {
   return flows;
 }
 
-double NetworkSimplex::unmatched() const {
+bool NetworkSimplex::is_rounding(double mass) const {
+  return mass <= 16 * kRoundoff<double> + static_cast<double>(root()) * kMassUnit;
+}
+
+double NetworkSimplex::cost() const {
+  long double cost = 0;
+  double paying = 0;
+  for (const Node& node : nodes_) {
+    if (node.parent == root() || node.cost == 0) continue;
+    const double mass = static_cast<double>(node.flow) * kMassUnit;
+    cost += mass * node.cost;
+    paying = std::max(paying, std::abs(mass));
+  }
+  return is_rounding(paying) ? 0 : static_cast<double>(cost);
+}
+
+bool NetworkSimplex::complete() const {
   double units = 0;
   for (const Node& node : nodes_) {
     if (node.parent == root()) units += static_cast<double>(std::abs(node.flow));
   }
-  return units * kMassUnit;
+  return is_rounding(units * kMassUnit);
 }
 
 }  // namespace otdist

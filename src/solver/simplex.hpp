@@ -44,8 +44,10 @@ class NetworkSimplex {
   [[nodiscard]] std::vector<double> potentials();
   /// The arcs that carry mass. They form a forest.
   [[nodiscard]] std::vector<Flow> plan() const;
-  /// The mass that the rows leave unsent, plus what the columns go short of.
-  [[nodiscard]] double unmatched() const;
+  /// Exactly 0 if no more mass costs anything than rounding the weights explains.
+  [[nodiscard]] double cost() const;
+  /// Whether the plan has the weights, but for their rounding.
+  [[nodiscard]] bool complete() const;
   [[nodiscard]] std::size_t pivots() const { return pivots_; }
 
  private:
@@ -63,6 +65,7 @@ class NetworkSimplex {
   };
 
   [[nodiscard]] std::uint32_t root() const { return static_cast<std::uint32_t>(nodes_.size() - 1); }
+  [[nodiscard]] bool is_rounding(double mass) const;
   void measure_heights();
   /// Returns how many arcs it looked at.
   std::size_t gather_offers(double slack);

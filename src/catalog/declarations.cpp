@@ -40,6 +40,7 @@ void declare_data(MeasureBinder& bind, DataOptions& options, LabelUse labels) {
                {"none", "unit", "standardize"}},
               options.preprocess);
   bind.value({"seed", "N", "Fixes every random choice"}, options.seed);
+  bind.details_offered.all_label_pairs = bind.details_offered.tables && labels == LabelUse::classes;
   read_a.need_labels = reads_labels(labels, a) || !read_a.labels.empty();
   read_b.need_labels = reads_labels(labels, b) || !read_b.labels.empty();
 }
@@ -103,7 +104,8 @@ void declare_max_iterations(Binder& bind, std::int64_t& limit) {
   bind.value({"max-iterations", "N", "Stop here, with wider bounds and exit status 3"}, limit);
 }
 
-void declare_accuracy(Binder& bind, SolverOptions& solver) {
+void declare_accuracy(MeasureBinder& bind, SolverOptions& solver) {
+  bind.details_offered.tables = bind.details_offered.plan = true;
   bind.value({"tolerance", "X", "The relative width of the bounds on the cost"}, solver.tolerance,
              solver.resolved_tolerance());
   declare_max_iterations(bind, solver.max_iterations);
@@ -125,7 +127,7 @@ void declare_debias(Binder& bind, SolverOptions& solver) {
 
 enum class SelfTerms : bool { absent, present };
 
-void declare_solver(Binder& bind, SolverOptions& solver, SelfTerms self_terms) {
+void declare_solver(MeasureBinder& bind, SolverOptions& solver, SelfTerms self_terms) {
   bind.choice({"outer", "METHOD", "The transport between the datasets", {"sinkhorn", "exact"}},
               solver.outer);
   bind.only_with("--outer sinkhorn", solver.outer == Outer::sinkhorn, [&] {

@@ -9,11 +9,12 @@
 // Every option of every measure, by name. Defaults come from the option structs.
 namespace otdist::catalog {
 
-/// A binder that also keeps how each of a measure's two datasets is to be read.
+/// A binder that also keeps how a measure's two datasets are to be read, and what it can tell.
 struct MeasureBinder : Binder {
   using Binder::Binder;
 
   std::array<ReadOptions, 2> read;
+  DetailRequest details_offered;
 };
 
 void declare_otdd(MeasureBinder& bind, OtddOptions& options);

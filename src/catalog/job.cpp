@@ -5,7 +5,10 @@
 #include <cmath>
 
 #include "catalog/report.hpp"
+#include "io/layout.hpp"
+#include "io/staging.hpp"
 #include "otdist/error.hpp"
+#include "parallel/agreement.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/run.hpp"
@@ -28,10 +31,12 @@ void check_memory(const Job& job, Shape shape_a, Shape shape_b, const Context& c
 
 /// Collective.
 std::array<Dataset, 2> read_both(const Job& job, const std::string& a, const std::string& b,
-                                 Run& run) {
+                                 std::span<const std::string> outputs, Run& run) {
   const Run::Phase phase(run, "read");
   const Source first(a, job.read[0], run.context());
   const Source second(b, job.read[1], run.context());
+  check_outputs(outputs, first, run.comm());
+  check_outputs(outputs, second, run.comm());
   check_memory(job, first.shape(), second.shape(), run.context());
   return {first.read(run.context()), second.read(run.context())};
 }
@@ -46,10 +51,21 @@ void check_finite(const Result& result) {
 
 }  // namespace
 
+void check_outputs(std::span<const std::string> outputs, const Source& source,
+                   const Communicator& comm) {
+  for (const std::string& output : outputs) {
+    agree_on_failure(comm, [&] {
+      if (comm.rank() != 0) return;
+      const io::Staged trial(output, io::Staged::Kind::file);
+      io::refuse_overwriting(output, source.layout().files());
+    });
+  }
+}
+
 Result compare_sources(const Job& job, const std::string& a, const std::string& b,
-                       const Context& context) {
+                       const Context& context, std::span<const std::string> outputs) {
   Run reading(context);
-  const std::array<Dataset, 2> datasets = read_both(job, a, b, reading);
+  const std::array<Dataset, 2> datasets = read_both(job, a, b, outputs, reading);
   const RunSummary read = reading.summary();
   Result result = job.compute(datasets[0], datasets[1], context);
   check_finite(result);

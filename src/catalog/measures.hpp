@@ -28,7 +28,11 @@ struct Measure {
           declare(bind, options);
           bind.refuse_unused(names.name);
           check(options);
-          return Job{bind.options(), bind.read, preprocess_of(options), memory_need,
+          return Job{bind.options(),
+                     bind.read,
+                     preprocess_of(options),
+                     memory_need,
+                     bind.details_offered,
                      [=](const Dataset& a, const Dataset& b, const Context& context) {
                        return compute(a, b, options, context);
                      }};

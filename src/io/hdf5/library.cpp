@@ -53,6 +53,8 @@ hssize_t count_of(const Handle& attribute) {
 }  // namespace
 
 Lock::Lock() : lock_(library_mutex()) {
+  // After a file failed to close, as on a full disk, HDF5 1.10 crashes in its own exit handler.
+  [[maybe_unused]] static const herr_t kStatus = H5dont_atexit();
   H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }

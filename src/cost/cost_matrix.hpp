@@ -45,6 +45,11 @@ class CostMatrix {
   /// The squared distance between the two clouds' centres.
   [[nodiscard]] double squared_offset() const { return squared_offset_; }
 
+  /// Pieces.
+  [[nodiscard]] LineValues weights() const {
+    return {rows_->piece.weights, columns_->piece.weights};
+  }
+
   /// Collective. From pieces to the sides of the block.
   [[nodiscard]] LineValues spread(const LineValues& pieces) const;
   /// Collective. From partial sums on the sides of the block to pieces. Where the matrix is

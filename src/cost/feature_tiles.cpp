@@ -10,7 +10,8 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
       rows_(matrix.rows().packed(format)),
       columns_(matrix.columns().packed(format)),
       // The padding keeps a tile's rows out of each other's cache sets.
-      stride_(matrix.columns().piece.whole->tile_rows + 16) {
+      stride_(matrix.columns().piece.whole->tile_rows + 16),
+      close_factor_(format == Format::float64 && matrix.p() < 2 ? 1e9 : 0) {
   // At p = 2 the norms cancel against the potentials in float64. Otherwise a tile adds them itself.
   const bool narrow_sum = matrix.p() != 2 && format != Format::float64;
   const double sum_error = narrow_sum ? 8 * kRoundoff<float> : 8 * kRoundoff<double>;
@@ -26,6 +27,14 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
   };
   prepare(matrix.rows(), matrix.columns(), norms_.rows, errors_.rows);
   prepare(matrix.columns(), matrix.rows(), norms_.columns, errors_.columns);
+}
+
+double FeatureTiles::doubt_at(std::size_t row, std::size_t column, double feature_cost) const {
+  if (matrix_.feature_weight() == 0) return 0;
+  const double power = std::max(feature_cost, 0.0) / matrix_.feature_weight();
+  const double squared = matrix_.p() == 1 ? square(power) : std::pow(power, 2 / matrix_.p());
+  if (squared < close_range(row, column) / 2) return 0;
+  return matrix_.feature_cost(squared + shortfall(row, column)) - matrix_.feature_cost(squared);
 }
 
 double FeatureTiles::rely_on_averaging(double epsilon) {

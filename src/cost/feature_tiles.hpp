@@ -33,6 +33,20 @@ class FeatureTiles {
     return 2 * (errors_.rows[row] + errors_.columns[column]);
   }
 
+  /// Below this squared distance an entry is to be recomputed from its rows: a root magnifies the
+  /// rounding of the products, and beyond float64 there is no finer format to turn to.
+  [[nodiscard]] double close_range(std::size_t row, std::size_t column) const {
+    return close_factor_ * shortfall(row, column);
+  }
+  [[nodiscard]] bool recomputes_close_pairs() const { return close_factor_ > 0; }
+
+  /// How far the true cost of an entry may lie above `cost`, which a tile gave.
+  [[nodiscard]] double doubt(std::size_t row, std::size_t column, double cost,
+                             EntryReader& reader) const {
+    if (matrix_.p() == 2) return matrix_.feature_weight() * shortfall(row, column);
+    return doubt_at(row, column, cost - reader.label_cost(row, column));
+  }
+
   /// From now on, stores the products that it computes, up to `bytes` of them.
   void store_products(std::size_t bytes);
 
@@ -42,10 +56,12 @@ class FeatureTiles {
   const Real* products(std::size_t row_tile, std::size_t column_tile, Real* scratch);
 
  private:
+  [[nodiscard]] double doubt_at(std::size_t row, std::size_t column, double feature_cost) const;
   const CostMatrix& matrix_;
   const PackedRows& rows_;
   const PackedRows& columns_;
   std::size_t stride_;
+  double close_factor_;
   LineValues norms_;
   LineValues errors_;
   std::size_t tile_bytes_ = 0;

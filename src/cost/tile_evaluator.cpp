@@ -101,6 +101,26 @@ void TileEvaluator<Real>::evaluate_run(const Block::Tile& columns, Range rows, c
 }
 
 template <class Real>
+void TileEvaluator<Real>::correct_close_pairs(Range rows, Range columns, const Real* products) {
+  EntryReader reader(matrix_);
+  const LineValues& norms = features_.norms();
+  const double scale = features_.product_scale();
+  for (std::size_t i = rows.begin; i < rows.end; ++i) {
+    for (std::size_t j = columns.begin; j < columns.end; ++j) {
+      const std::size_t entry = (i - rows.begin) * features_.stride() + j - columns.begin;
+      const double rough = norms.rows[i] + norms.columns[j] + scale * products[entry];
+      if (rough >= features_.close_range(i, j) || exponents_[entry] < kernels::kAbsent / 2)
+        continue;
+      const double exact = matrix_.rows().rows.squared_distance(i, matrix_.columns().rows, j);
+      exponents_[entry] =
+          static_cast<Real>((potentials_.rows[i] + potentials_.columns[j] -
+                             reader.label_cost(i, j) - matrix_.feature_cost(exact)) *
+                            per_epsilon_);
+    }
+  }
+}
+
+template <class Real>
 Tile<Real> TileEvaluator<Real>::evaluate(std::size_t row_tile, std::size_t column_tile,
                                          std::span<Patch> patches) {
   const Block::Tile& rows = matrix_.rows().tiles[row_tile];
@@ -118,6 +138,8 @@ Tile<Real> TileEvaluator<Real>::evaluate(std::size_t row_tile, std::size_t colum
     evaluate_run(columns, points, products + offset, exponents_.data() + offset,
                  patches.subspan(run * columns.runs.size(), columns.runs.size()));
   }
+  if (features_.recomputes_close_pairs())
+    correct_close_pairs(rows.points, columns.points, products);
   if (matrix_.symmetric() && rows.id == columns.id) {
     for (std::size_t i = 0; i < rows.points.size(); ++i) {
       std::fill_n(&exponents_[i * stride], i + 1, kernels::kAbsent);

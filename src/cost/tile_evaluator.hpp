@@ -38,6 +38,8 @@ class TileEvaluator {
   void evaluate_run(const Block::Tile& columns, Range rows, const Real* products, Real* exponents,
                     std::span<Patch> patches);
 
+  void correct_close_pairs(Range rows, Range columns, const Real* products);
+
   const CostMatrix& matrix_;
   FeatureTiles& features_;
   const LineValues& potentials_;

@@ -9,7 +9,8 @@ namespace {
 /// Once the columns' exponents have moved this far apart, the pruning is done anew.
 constexpr double kMaxRange = 30;
 /// Without pruning, they only have to stay clear of overflow.
-constexpr double kMaxUnprunedRange = 200;
+constexpr double kMaxUnprunedRange = 120;
+constexpr int kMostRounds = 12;
 /// The factor that stands in for infinity where a line has lost all its mass to underflow.
 constexpr double kLargestFactor = 1e200;
 
@@ -78,11 +79,11 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
       error = scaling.error;
       settled = scaling.range <= max_range;
     }
-    const bool out_of_reach =
-        round >= 2 && range_of(comm, added(potentials.columns, -1, start)) > goal.reach;
-    if (settled || out_of_reach || budget.spent() || round == 100) {
-      return {std::move(plan), error, out_of_reach && !settled};
-    }
+    const bool far_to_go =
+        !settled && !budget.spent() &&
+        (round == kMostRounds ||
+         range_of(comm, added(potentials.columns, -1, start)) > kMaxUnprunedRange * goal.epsilon);
+    if (settled || far_to_go || budget.spent()) return {std::move(plan), error, far_to_go};
   }
 }
 

@@ -11,15 +11,13 @@ struct BalanceGoal {
   double error = 0;  ///< In the marginals (L1).
   /// Candidates with less than exp(−`depth`) of their row and of their column may be left out.
   double depth = 0;
-  /// How far the potentials may move apart. Without it they would run away where the candidates
-  /// admit no plan.
-  double reach = 0;
 };
 
 struct Balanced {
   SparsePlan plan;  ///< At the final potentials.
   double error = 0;
-  bool out_of_reach = false;
+  /// It gave up after the potentials had moved apart by more than a hundred ε.
+  bool far_to_go = false;
 };
 
 /// Collective. Solves the entropic problem on the candidates alone, for the marginals `targets`,

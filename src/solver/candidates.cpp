@@ -22,15 +22,6 @@ std::vector<std::int64_t> twin_columns(const CostMatrix& matrix) {
   return twins;
 }
 
-/// How far the true feature cost can lie above one that came from a squared distance that is too
-/// low by at most `shortfall`.
-double feature_doubt(const CostMatrix& matrix, double feature_cost, double shortfall) {
-  if (matrix.feature_weight() == 0) return 0;
-  const double squared =
-      power_of_root(square(std::max(feature_cost, 0.0) / matrix.feature_weight()), 2 / matrix.p());
-  return matrix.feature_cost(squared + shortfall) - matrix.feature_cost(squared);
-}
-
 }  // namespace
 
 Candidates::Candidates(const CostMatrix& matrix, const FeatureTiles& features,
@@ -100,12 +91,7 @@ void Candidates::price(const FeatureTiles& features, const Sampler& sampler,
                      sampler.columns.threshold(j) - matrix_.rows().log_weights[i]);
         deficits[k - entries.begin] = rarity_of(sure_above - costs_[k]);
         costs_[k] = potentials.rows[i] + potentials.columns[j] - epsilon_ * costs_[k];
-        const double shortfall = features.shortfall(i, j);
-        const double doubt =
-            matrix_.p() == 2
-                ? matrix_.feature_cost(shortfall)
-                : feature_doubt(matrix_, costs_[k] - reader.label_cost(i, j), shortfall);
-        doubts_[k] = static_cast<float>(doubt / epsilon_);
+        doubts_[k] = static_cast<float>(features.doubt(i, j, costs_[k], reader) / epsilon_);
       }
       kernels::exponentiate(deficits);
       std::ranges::copy(deficits, multiples_.data() + entries.begin);

@@ -5,15 +5,6 @@
 namespace otdist {
 namespace {
 
-LineValues weights_of(const CostMatrix& matrix) {
-  return {matrix.rows().piece.weights, matrix.columns().piece.weights};
-}
-
-/// Collective.
-double pairing(const Communicator& comm, const LineValues& masses, const LineValues& values) {
-  return dot(comm, masses.rows, values.rows) + dot(comm, masses.columns, values.columns);
-}
-
 /// For the rounding of exponents in tiles, and of sums of potentials.
 double rounding_allowance(const Sketch& sketch) {
   const CostMatrix& matrix = sketch.candidates.matrix();
@@ -107,7 +98,7 @@ double dual_bound(const Sketch& sketch) {
     const double both = std::max(rest, own) + std::log1p(std::exp(-std::abs(rest - own)));
     return weights[i] * (both - std::log(weights[i]));
   });
-  return pairing(matrix.comm(), weights_of(matrix), potentials) - sketch.epsilon * excess -
+  return pairing(matrix.comm(), matrix.weights(), potentials) - sketch.epsilon * excess -
          rounding_allowance(sketch);
 }
 
@@ -131,7 +122,7 @@ double dual_bound(const Sketch& sketch, Potentials potentials) {
       std::exp((log_moment(ceilings.rows, potentials.rows, sketch.potentials.rows) +
                 log_moment(ceilings.columns, potentials.columns, sketch.potentials.columns)) /
                2);
-  return pairing(comm, weights_of(matrix), potentials) -
+  return pairing(comm, matrix.weights(), potentials) -
          sketch.epsilon * std::log(picked + rest + 1e-300) - rounding_allowance(sketch);
 }
 
@@ -153,7 +144,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
   const Communicator& comm = matrix.comm();
   const Remainder& rest = sketch.remainder;
   const double share = usable_share(sketch, width);
-  const LineValues weights = weights_of(matrix);
+  const LineValues weights = matrix.weights();
   const LineValues targets{added(weights.rows, -share, rest.masses.rows),
                            added(weights.columns, -share, rest.masses.columns)};
   const LineValues ceilings = matrix.ceilings();
@@ -191,6 +182,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
           .potentials = std::move(potentials),
           .remainder_mass = mass,
           .marginal_error = balanced->error,
+          .needed_error = goal.error,
           .upper_bound = cost + doubt + matrix.label_table().doubt(std::max(cost, 0.0)),
           .linear_cost = std::max(linear_cost + doubt / 2, 0.0)};
 }

@@ -23,6 +23,7 @@ struct ClosedPlan {
   Potentials potentials;
   double remainder_mass = 0;
   double marginal_error = 0;  ///< L1, before that trace is added.
+  double needed_error = 0;    ///< What that should have been at most.
   double upper_bound = 0;     ///< On its entropic cost.
   double linear_cost = 0;
 };

@@ -32,19 +32,24 @@ class EntropicSolver {
                 guess_for(matrix, epsilon, accuracy, budget_), depth_, budget_) {}
 
   Transport solve() {
+    double last_disorder = kInfinity;
     for (int sweeps = 1;; ++sweeps) {
       const bool all_labels = sweep(sweeps);
       const double estimate = steer();
       const bool last = all_labels && (budget_.spent() || sweeps >= kMaxSweeps);
       const double gap = all_labels ? bound_from_below(estimate) : kInfinity;
       TRACE("  estimate %.9g lower %.9g gap/width %.3g", estimate, bounds_.lower, gap / width_);
-      if (gap <= 0.8 * width_ || last) {
+      if ((gap <= 0.8 * width_ && !search_.cut_short()) || last) {
         Transport result = close();
         if (result.converged || last) return result;
         adapt(bounds_.width());
       } else {
         adapt(gap);
       }
+      const double disorder = search_.sketch().disorder;
+      const bool astray = sweeps > 2 && disorder > 5 * epsilon_ && disorder > last_disorder / 2;
+      last_disorder = astray ? kInfinity : disorder;
+      if (search_.cut_short() || astray) search_.reheat(epsilon_);
     }
   }
 
@@ -77,8 +82,7 @@ class EntropicSolver {
     const bool wide = search_.sweeper().matrix().width() >= 128;
     const double needed =
         width_ > 0 ? TUNE("SG", 0.002) * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
-    const double estimate =
-        search_.steer(std::min(needed, wide ? TUNE("SW", 3e-4) : TUNE("SE", 2e-3)));
+    const double estimate = search_.steer(std::min({needed, steering_error_, wide ? 3e-4 : 2e-3}));
     width_ = accuracy_.width(std::max(estimate, bounds_.lower));
     return estimate;
   }
@@ -99,8 +103,10 @@ class EntropicSolver {
                              refinement_ * width_, budget_.run());
     TRACE("  refined");
     const auto before = budget_.run().iterations;
-    ClosedPlan closed = close_plan(
-        sketch, potentials, search_.goal(Counting::itself, accuracy_.tolerance), width_, budget_);
+    ClosedPlan closed =
+        close_plan(sketch, potentials, {epsilon_, Counting::itself, accuracy_.tolerance, depth_},
+                   width_, budget_);
+    if (closed.marginal_error > closed.needed_error) steering_error_ = closed.needed_error;
     if (sketch.remainder.share < 0.1) potentials = closed.potentials;
     bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
     bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
@@ -163,6 +169,7 @@ class EntropicSolver {
   double refinement_ = 0.1;  ///< The share of it for doubt in the candidates' costs.
   double least_gap_ = kInfinity;
   double averaged_share_ = 1;
+  double steering_error_ = 1;
   int stalls_ = 0;
 };
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/random.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
 
 constexpr double kLeastShare = 0.01;
+constexpr int kScouts = 4;
 
 /// On the sides of the block: 1 for a line with far more than its weight, else 0.
 LineValues flooded_lines(const Sketch& sketch) {
@@ -55,7 +55,7 @@ Pattern support_of(const Sketch& sketch, Potentials potentials) {
   const CostMatrix& matrix = sketch.candidates.matrix();
   const Vector& rows = matrix.rows().piece.weights;
   const Vector& columns = matrix.columns().piece.weights;
-  SparsePlan plan = sketch.candidates.weigh(potentials, sketch.epsilon, Counting::itself);
+  SparsePlan plan = sketch.candidates.weigh(potentials, sketch.epsilon, Counting::with_its_kind);
   plan.prune({scaled(rows, kLeastShare), scaled(columns, kLeastShare)},
              {Vector(rows.size(), 1), Vector(columns.size(), 1)});
   return plan.pattern();
@@ -66,40 +66,41 @@ void add_links(Sketch& sketch, const Pattern& support, double depth, std::uint64
   const Pattern& pattern = sketch.candidates.pattern();
   const LineValues flooded = flooded_lines(sketch);
   const std::size_t columns = matrix.columns().size();
-  const int kScouts = TUNE("SC", 4);
   std::vector<std::vector<Candidates::Entry>> links(thread_count());
-  std::vector<int> restored(thread_count());
+  std::vector<int> overlaps(thread_count());
   pattern.share_rows([&](Range rows, std::size_t part) {
     EntryReader reader(matrix);
     std::vector<std::size_t> last_row_in(columns, rows.end);
     for (std::size_t i = rows.begin; i < rows.end && columns > 0; ++i) {
       const Range entries = pattern.row(i);
       for (std::size_t k = entries.begin; k < entries.end; ++k) last_row_in[pattern.columns[k]] = i;
-      const auto add = [&](std::size_t j, double highest_gain) {
-        if (last_row_in[j] == i || !reader.is_solved(i, j)) return false;
+      const auto is_flooded = [&](std::size_t j) {
+        return flooded.rows[i] + flooded.columns[j] > 0;
+      };
+      const auto add = [&](std::size_t j) {
+        if (last_row_in[j] == i || !reader.is_solved(i, j)) return;
         const double cost = reader.cost(i, j);
-        if (sketch.swept.rows[i] + sketch.swept.columns[j] - cost > highest_gain) return false;
+        const double gain = sketch.swept.rows[i] + sketch.swept.columns[j] - cost;
+        const bool was_summed = gain > -(depth + 1) * sketch.epsilon;
+        if (was_summed && !is_flooded(j)) return;
+        if (was_summed) overlaps[part] = 1;
         last_row_in[j] = i;
         links[part].push_back({i, j, cost});
-        return true;
       };
       const Range before = support.starts.empty() ? Range{} : support.row(i);
       for (std::size_t k = before.begin; k < before.end; ++k) {
-        const std::size_t j = support.columns[k];
-        if (flooded.rows[i] + flooded.columns[j] > 0 && add(j, kInfinity)) restored[part] = 1;
+        if (is_flooded(support.columns[k])) add(support.columns[k]);
       }
       RandomStream random(seed, hash_pair(i, static_cast<std::uint64_t>(matrix.comm().rank())));
       const std::size_t best = best_column(sketch, entries);
-      for (int scout = 0; scout < kScouts; ++scout) {
-        add(scout_from(best, columns, random), -(depth + 1) * sketch.epsilon);
-      }
+      for (int scout = 0; scout < kScouts; ++scout) add(scout_from(best, columns, random));
     }
   });
   for (std::size_t part = 1; part < links.size(); ++part) {
     links[0].insert(links[0].end(), links[part].begin(), links[part].end());
   }
   sketch.candidates.add(links[0]);
-  if (any_rank(matrix.comm(), std::ranges::max(restored) > 0)) sketch.remainder.usable = false;
+  if (any_rank(matrix.comm(), std::ranges::max(overlaps) > 0)) sketch.remainder.usable = false;
 }
 
 }  // namespace otdist

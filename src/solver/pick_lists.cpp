@@ -27,19 +27,28 @@ float cut_for(std::span<const float> priorities, std::size_t target, float low, 
 }  // namespace
 
 PickLists::PickLists(std::span<const double> floors, std::size_t target,
-                     std::span<const double> log_weights)
-    : target_(target),
-      // An odd size keeps the lines' ends out of each other's cache sets.
-      capacity_(std::min(2 * target, log_weights.size()) + 1),
+                     std::span<const double> log_weights, std::span<const double> weights)
+    : lines_(floors.size()),
       log_weights_(log_weights.begin(), log_weights.end()),
-      thresholds_(floors.begin(), floors.end()),
-      counts_(floors.size()),
-      picks_(floors.size() * capacity_) {}
+      thresholds_(floors.begin(), floors.end()) {
+  const std::size_t length = log_weights.size();
+  std::size_t total = 0;
+  for (std::size_t line = 0; line < lines_.size(); ++line) {
+    const double partners = weights.empty() ? 0 : weights[line] * static_cast<double>(length);
+    const std::size_t wanted = std::max(target, static_cast<std::size_t>(3 * partners));
+    // An odd size keeps the lines' ends out of each other's cache sets.
+    lines_[line] = {total, 0, static_cast<std::uint32_t>(std::min(2 * wanted, length) + 1)};
+    total += lines_[line].capacity;
+  }
+  picks_.resize(total);
+}
 
 void PickLists::trim(std::size_t line) {
-  const std::size_t count = counts_[line];
-  if (count <= target_ + target_ / 4) return;
-  Pick* picks = &picks_[line * capacity_];
+  const std::size_t count = lines_[line].count;
+  const std::size_t target = lines_[line].capacity / 2;
+  const bool holds_all = lines_[line].capacity > log_weights_.size();
+  if (holds_all || count <= target + target / 4) return;
+  Pick* picks = &picks_[lines_[line].first];
   thread_local std::vector<float> priorities;
   priorities.resize(count);
   float low = std::numeric_limits<float>::max();
@@ -50,13 +59,13 @@ void PickLists::trim(std::size_t line) {
     low = std::min(low, priority);
     high = std::max(high, priority);
   }
-  const float cut = cut_for(priorities, target_, low, high);
+  const float cut = cut_for(priorities, target, low, high);
   std::uint32_t kept = 0;
   for (std::size_t k = 0; k < count; ++k) {
     picks[kept] = picks[k];
     kept += priorities[k] > cut ? 1 : 0;
   }
-  counts_[line] = kept;
+  lines_[line].count = kept;
   thresholds_[line] = cut;
 }
 

@@ -51,9 +51,9 @@ float lowest_threshold(const PickLists& lists, Range lines) {
 
 Sampler::Sampler(const CostMatrix& matrix, const Sampling& sampling)
     : rows(sampling.floors.rows, picks_here(sampling.picks, matrix.rows(), matrix.columns()),
-           matrix.columns().log_weights),
+           matrix.columns().log_weights, matrix.rows().weights),
       columns(sampling.floors.columns, picks_here(sampling.picks, matrix.columns(), matrix.rows()),
-              matrix.rows().log_weights),
+              matrix.rows().log_weights, matrix.columns().weights),
       masses{Vector(matrix.rows().size()), Vector(matrix.columns().size())},
       moments(matrix.rows().size()),
       matrix_(matrix),
@@ -99,6 +99,9 @@ void Sampler::scan(const Tile<Real>& tile) {
   alignas(64) std::array<Real, kLongestTileRow> sums{};
   std::array<std::uint32_t, kLongestTileRow + kTileStep> row_hits{};
   std::array<std::uint32_t, kLongestTileRow + kTileStep> column_hits{};
+  // Whatever the exponents, the columns past the end must never be picked.
+  log_weights.fill(std::numeric_limits<Real>::lowest());
+  thresholds.fill(std::numeric_limits<Real>::max());
   for (std::size_t j = 0; j < tile.columns.size(); ++j) {
     weights[j] = static_cast<Real>(column_block.weights[first + j]);
     log_weights[j] = static_cast<float>(column_block.log_weights[first + j]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "solver/links.hpp"
+#include "solver/soft_minimum.hpp"
 #include "solver/tune.hpp"
 
 namespace otdist {
@@ -9,10 +10,8 @@ namespace {
 
 /// Below this width a sweep costs less than iterating on its candidates.
 constexpr std::size_t kWide = 24;
-
-LineValues weights_of(const CostMatrix& matrix) {
-  return {matrix.rows().piece.weights, matrix.columns().piece.weights};
-}
+/// The marginal error to which each ε on the way down is solved.
+constexpr double kStageError = 1e-3;
 
 /// The marginals that candidates `with_its_kind` need for the whole plan to have the weights. The
 /// sampling error of a line that was far from its weight says nothing about where it will end.
@@ -49,7 +48,37 @@ Search::Search(const CostMatrix& matrix, Format format, Guess start, double dept
       picks(matrix.width() >= kWide ? TUNE("PW", 64) : TUNE("PN", 32)),
       sweeper_(matrix, format),
       depth_(depth),
-      budget_(budget) {}
+      budget_(budget) {
+  const LineValues ceilings = matrix.ceilings();
+  const auto top = [&](const Vector& side) {
+    return all_max(matrix.comm(), side.empty() ? 0 : std::ranges::max(side));
+  };
+  reach_ = pairing(matrix.comm(), matrix.weights(), ceilings);
+  farthest_ = top(ceilings.rows) + top(ceilings.columns);
+}
+
+void Search::reheat(double epsilon) {
+  const CostMatrix& matrix = sweeper_.matrix();
+  const Format format = sweeper_.features().format();
+  const UnsolvedPairs bounds = UnsolvedPairs::use_bounds;
+  const UnsolvedPairs unsolved = guess.unsolved == bounds ? bounds : UnsolvedPairs::leave_out;
+  guess.epsilon =
+      std::max(epsilon, std::min(std::max(guess.epsilon, sketch_->disorder), hottest()));
+  for (int step = 0; step < 2; ++step) {
+    guess.potentials.rows = soft_minimum(matrix, format, guess.potentials.columns, guess.epsilon,
+                                         unsolved, budget_.run());
+    guess.potentials.columns = soft_minimum(matrix.transposed(), format, guess.potentials.rows,
+                                            guess.epsilon, unsolved, budget_.run());
+  }
+  for (double stage = guess.epsilon; stage > 2 * epsilon && !budget_.spent(); stage /= 5) {
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      sweep(stage, UnsolvedPairs::solve_if_needed, 3);
+      ++budget_.run().passes;
+      steer(kStageError / 10);
+      if (!cut_short_ && sketch_->disorder < 5 * stage) break;
+    }
+  }
+}
 
 LineValues Search::floors(double epsilon, UnsolvedPairs unsolved) {
   const CostMatrix& matrix = sweeper_.matrix();
@@ -81,6 +110,12 @@ LineValues Search::floors(double epsilon, UnsolvedPairs unsolved) {
 void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
   const bool symmetric = sweeper_.matrix().symmetric();
   if (!sweeper_.matrix().label_table().lazy()) unsolved = guess.unsolved;
+  // Only f + g matters, and a large common part in opposite signs would cost digits.
+  const double tilt = pairing(sweeper_.matrix().comm(), sweeper_.matrix().weights(),
+                              {guess.potentials.rows, scaled(guess.potentials.columns, -1)}) /
+                      2;
+  for (double& potential : guess.potentials.rows) potential -= tilt;
+  for (double& potential : guess.potentials.columns) potential += tilt;
   const Sampling sampling{picks, floors(epsilon, unsolved), depth_, ++sweeps_};
   const Pattern support =
       sketch_ && !symmetric ? support_of(*sketch_, guess.potentials) : Pattern{};
@@ -88,7 +123,8 @@ void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
   sketch_ = draw_sketch(sweeper_, guess.potentials, {epsilon, unsolved, label_depth}, sampling,
                         budget_.run());
   if (!symmetric) add_links(*sketch_, support, depth_, sweeps_);
-  guess = {sketch_->potentials, std::max(guess.epsilon, sketch_->disorder / 2), unsolved};
+  guess = {sketch_->potentials, std::max(guess.epsilon, std::min(sketch_->disorder / 2, hottest())),
+           unsolved};
   TRACE(
       "sweep %zux%zu eps %.3g fmt %d cand/row %.1f rest %.3g measured %d/%d disorder %.3g pairs "
       "%zu",
@@ -99,46 +135,54 @@ void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
       sketch_->disorder / epsilon, sketch_->label_pairs_solved);
 }
 
-BalanceGoal Search::goal(Counting counting, double error) const {
+Balanced Search::anneal(double epsilon, const LineValues& targets, double error) {
   const CostMatrix& matrix = sweeper_.matrix();
-  const double spread = matrix.feature_cost(matrix.rows().piece.whole->variance +
-                                            matrix.columns().piece.whole->variance);
-  return {.epsilon = guess.epsilon,
-          .counting = counting,
-          .error = error,
-          .depth = depth_,
-          .reach = stride_ * std::max(40 * guess.epsilon, TUNE("RE", 2) * spread)};
-}
-
-Balanced Search::balance_at(double epsilon, const LineValues& targets, double error) {
-  guess.epsilon = epsilon;
-  BalanceGoal rough = goal(Counting::with_its_kind, error);
-  rough.depth = std::min(depth_, TUNE("RD", 5) - std::log(error));
-  const auto before = budget_.run().iterations;
-  Balanced balanced = balance(sketch_->candidates, targets, rough, guess.potentials, budget_);
-  TRACE("  balance eps %.3g its %ld err %.2g active/row %.1f oor %d", epsilon,
-        budget_.run().iterations - before, balanced.error,
-        1.0 * balanced.plan.pattern().size() / sweeper_.matrix().rows().size(),
-        balanced.out_of_reach);
-  cut_short_ = balanced.out_of_reach;
-  if (cut_short_) stride_ *= 2;
-  return balanced;
+  const Vector start = guess.potentials.columns;
+  const LineValues weights = matrix.weights();
+  double stage_error = std::max(error, kStageError);
+  for (int heatings = 0;;) {
+    const bool last = guess.epsilon <= 2 * epsilon;
+    if (last) guess.epsilon = epsilon;
+    const double goal = last ? error : stage_error;
+    const auto before = budget_.run().iterations;
+    Balanced balanced = balance(
+        sketch_->candidates, last ? targets : weights,
+        {guess.epsilon, Counting::with_its_kind, goal, std::min(depth_, 5 - std::log(goal))},
+        guess.potentials, budget_);
+    TRACE("  balance eps %.3g its %ld err %.2g active/row %.1f oor %d", guess.epsilon,
+          budget_.run().iterations - before, balanced.error,
+          1.0 * balanced.plan.pattern().size() / sweeper_.matrix().rows().size(),
+          balanced.far_to_go);
+    cut_short_ = false;
+    if (!balanced.far_to_go) {
+      if (last) return balanced;
+      guess.epsilon /= 3;
+      continue;
+    }
+    // Without a limit, potentials would run away where the candidates admit no plan.
+    const Vector step = added(guess.potentials.columns, -1, start);
+    const double range = range_of(matrix.comm(), step);
+    cut_short_ = ++heatings > 12 || range > reach_;
+    if (cut_short_) {
+      guess.potentials.columns = added(start, std::min(1.0, reach_ / range), step);
+      // Weighing moves the rows that are now far from their columns.
+      std::ignore = sketch_->candidates.weigh(guess.potentials, epsilon, Counting::itself);
+      reach_ = std::min(4 * reach_, farthest_);
+      return balanced;
+    }
+    guess.epsilon = std::max(guess.epsilon, std::min(5 * guess.epsilon, hottest()));
+    stage_error = goal;
+  }
 }
 
 double Search::steer(double error) {
   const Sketch& sketch = *sketch_;
   const Communicator& comm = sweeper_.matrix().comm();
-  const LineValues weights = weights_of(sweeper_.matrix());
-  const bool near = sketch.disorder < TUNE("NEAR", 0.5) * sketch.epsilon;
-  // Far from the optimum, a small ε is reached much sooner by way of larger ones.
-  if (!near && !sweeper_.matrix().symmetric()) {
-    for (double epsilon = guess.epsilon; epsilon > 2 * sketch.epsilon;) {
-      balance_at(epsilon, weights, TUNE("AE", 1e-3));
-      epsilon /= TUNE("AF", 3);
-    }
-  }
+  const LineValues weights = sweeper_.matrix().weights();
+  const bool near = sketch.disorder < sketch.epsilon / 2;
+  if (near || sweeper_.matrix().symmetric()) guess.epsilon = sketch.epsilon;
   const LineValues targets = near ? corrected_targets(sketch) : weights;
-  balance_at(sketch.epsilon, targets, error);
+  anneal(sketch.epsilon, targets, error);
   const Potentials& now = guess.potentials;
   const Potentials& then = sketch.potentials;
   return dot(comm, weights.rows, then.rows) + dot(comm, weights.columns, then.columns) +
@@ -148,11 +192,11 @@ double Search::steer(double error) {
 
 void Search::sharpen(double epsilon) {
   const CostMatrix& matrix = sweeper_.matrix();
-  const LineValues weights = weights_of(matrix);
+  const LineValues weights = matrix.weights();
   const Vector per_weight =
       tabulate(weights.rows.size(), [&](std::size_t i) { return 1 / weights.rows[i]; });
   while (true) {
-    const SparsePlan plan = balance_at(guess.epsilon, weights, TUNE("CE", 1e-3)).plan;
+    const SparsePlan plan = anneal(guess.epsilon, weights, kStageError).plan;
     const double columns_per_row = 1 / sum(matrix.comm(), plan.gram_diagonal(per_weight));
     if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < TUNE("PP", 6)) return;
     guess.epsilon = std::max(epsilon, guess.epsilon / 2);

@@ -34,15 +34,16 @@ class Search {
   /// the entropic cost.
   double steer(double error);
 
+  /// Collective. For when steering has led astray: makes the potentials consistent with every entry
+  /// at a large ε, and follows ε down towards `epsilon` with a sweep at each stage.
+  void reheat(double epsilon);
+
   /// Whether the last step was cut short, which leaves the potentials far from any optimum.
   [[nodiscard]] bool cut_short() const { return cut_short_; }
 
   /// Collective. Lowers ε towards `epsilon` on the present sketch, as long as rows share their
   /// mass among several columns.
   void sharpen(double epsilon);
-
-  /// For `balance` on the present sketch.
-  [[nodiscard]] BalanceGoal goal(Counting counting, double error) const;
 
   [[nodiscard]] Sweeper& sweeper() { return sweeper_; }
   [[nodiscard]] Sketch& sketch() { return *sketch_; }
@@ -51,8 +52,11 @@ class Search {
   std::size_t picks;  ///< For each row and each column.
 
  private:
+  [[nodiscard]] double hottest() const { return reach_ / 50; }
   [[nodiscard]] LineValues floors(double epsilon, UnsolvedPairs unsolved);
-  Balanced balance_at(double epsilon, const LineValues& targets, double error);
+  /// Balances at `epsilon` by way of larger ones, starting from the guess's: potentials move in
+  /// steps of a few ε, so long ways are gone at high temperature.
+  Balanced anneal(double epsilon, const LineValues& targets, double error);
 
   Sweeper sweeper_;
   double depth_;
@@ -60,7 +64,8 @@ class Search {
   std::optional<Sketch> sketch_;
   std::uint64_t sweeps_ = 0;
   bool cut_short_ = false;
-  double stride_ = 1;  ///< Grows while steps are cut short.
+  double farthest_ = 0;  ///< No two optimal potentials differ by more.
+  double reach_ = 0;  ///< How far potentials may move on one sketch. Grows when that is too little.
 };
 
 /// The quickest format that is likely to do for steering at `epsilon`.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "cost/cost_matrix.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 
@@ -43,6 +44,12 @@ inline double sum(const Communicator& comm, const Vector& x) {
 /// Collective.
 inline double dot(const Communicator& comm, const Vector& x, const Vector& y) {
   return sum_over(comm, x.size(), [&](std::size_t k) { return x[k] * y[k]; });
+}
+
+/// Collective. The same over rows and columns together.
+inline double pairing(const Communicator& comm, const LineValues& masses,
+                      const LineValues& values) {
+  return dot(comm, masses.rows, values.rows) + dot(comm, masses.columns, values.columns);
 }
 
 /// Collective. Σ |x − y|.

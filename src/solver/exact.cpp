@@ -39,7 +39,7 @@ void polish(Search& search, double finest, IterationBudget& budget) {
   const LineValues weights{matrix.rows().piece.weights, matrix.columns().piece.weights};
   for (int step = 0; step < 1; ++step) {
     search.guess.epsilon = std::max(finest, search.guess.epsilon / 2);
-    BalanceGoal goal = search.goal(Counting::with_its_kind, 1e-3);
+    BalanceGoal goal = {search.guess.epsilon, Counting::with_its_kind, 1e-3, kDepth};
     goal.depth = 7;
     balance(search.sketch().candidates, weights, goal, search.guess.potentials, budget);
   }

@@ -53,8 +53,8 @@ Search::Search(const CostMatrix& matrix, Format format, Guess start, double dept
   const auto top = [&](const Vector& side) {
     return all_max(matrix.comm(), side.empty() ? 0 : std::ranges::max(side));
   };
-  reach_ = pairing(matrix.comm(), matrix.weights(), ceilings);
   farthest_ = top(ceilings.rows) + top(ceilings.columns);
+  reach_ = std::sqrt(farthest_) * std::sqrt(pairing(matrix.comm(), matrix.weights(), ceilings));
 }
 
 void Search::reheat(double epsilon) {
@@ -167,7 +167,7 @@ Balanced Search::anneal(double epsilon, const LineValues& targets, double error)
       guess.potentials.columns = added(start, std::min(1.0, reach_ / range), step);
       // Weighing moves the rows that are now far from their columns.
       std::ignore = sketch_->candidates.weigh(guess.potentials, epsilon, Counting::itself);
-      reach_ = std::min(4 * reach_, farthest_);
+      reach_ = std::min(8 * reach_, farthest_);
       return balanced;
     }
     guess.epsilon = std::max(guess.epsilon, std::min(5 * guess.epsilon, hottest()));

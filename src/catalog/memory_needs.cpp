@@ -7,12 +7,13 @@
 
 #include "core/words.hpp"
 #include "otdist/error.hpp"
+#include "solver/transport.hpp"
 
 namespace otdist::catalog {
 namespace {
 
-/// Candidates, potentials and weights.
-constexpr double kSolverBytesPerRow = 4096;
+/// The program and its libraries.
+constexpr double kProcessBytes = 32 << 20;
 constexpr double kTileBytesPerThread = 8 << 20;
 /// The classes are not known before the labels are read.
 constexpr double kAssumedClasses = 1000;
@@ -38,8 +39,8 @@ std::pair<double, double> block_rows(Shape a, Shape b, int ranks) {
 double block_memory(Shape shape, double rows, int ranks) {
   const int copied_bytes = ranks > 1 ? shape.value_bytes : 0;
   constexpr int kQuantisedBytes = 2;
-  return rows *
-         (static_cast<double>(shape.width) * (copied_bytes + kQuantisedBytes) + kSolverBytesPerRow);
+  return rows * (static_cast<double>(shape.width) * (copied_bytes + kQuantisedBytes) +
+                 kSolverBytesPerLine);
 }
 
 double factor_memory(Shape shape, double block_rows) {
@@ -57,12 +58,18 @@ double own_rows_memory(Shape shape, int ranks) {
 double transport_memory(Shape a, Shape b, int ranks, int threads) {
   const auto [rows_a, rows_b] = block_rows(a, b, ranks);
   return own_rows_memory(a, ranks) + own_rows_memory(b, ranks) + block_memory(a, rows_a, ranks) +
-         block_memory(b, rows_b, ranks) + threads * kTileBytesPerThread;
+         block_memory(b, rows_b, ranks) + kProcessBytes +
+         threads * (kTileBytesPerThread + 2 * std::min(std::max(rows_a, rows_b), 256.0) *
+                                              static_cast<double>(a.width) * sizeof(double));
 }
 
 double labelled_transport_memory(Shape a, Shape b, int ranks, int threads) {
   const auto [rows_a, rows_b] = block_rows(a, b, ranks);
-  return transport_memory(a, b, ranks, threads) + factor_memory(a, rows_a) +
+  // Each thread factors one covariance, or multiplies two factors, at a time.
+  const auto side =
+      static_cast<double>(std::min({a.width, std::max(a.rows, b.rows) / 2, std::int64_t{2048}}));
+  const double workspace = threads * 3 * side * side * sizeof(double);
+  return transport_memory(a, b, ranks, threads) + workspace + factor_memory(a, rows_a) +
          factor_memory(b, rows_b);
 }
 

@@ -23,6 +23,10 @@ class Block {
   /// Collective. Joins the pieces of `cloud` over `sharers`, a row or column of the grid `all`.
   Block(const Cloud& cloud, const Communicator& all, const Communicator& sharers);
 
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  ~Block() = default;
+
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
   /// The centred rows in `format`. Only the latest format is kept.

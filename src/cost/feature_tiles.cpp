@@ -64,8 +64,11 @@ double FeatureTiles::rely_on_averaging(double epsilon) {
   return total([](double error) { return error; }) / before;
 }
 
-void FeatureTiles::store_products(std::size_t bytes) {
-  if (!stored_.empty()) return;
+void FeatureTiles::store_products(std::size_t spare_bytes) {
+  // Writing a product to fresh memory takes as long as about 100 float or 1,000 int16 features.
+  if (!stored_.empty() || matrix_.width() < (format() == Format::int16 ? 1536 : 128)) return;
+  // Capped, so that memory never grows with n × m.
+  const std::size_t bytes = std::min(spare_bytes / 2, std::size_t{448} << 20);
   const std::size_t value_bytes = format() == Format::float64 ? sizeof(double) : sizeof(float);
   tile_bytes_ = matrix_.rows().piece.whole->tile_rows * stride_ * value_bytes;
   stored_.resize(matrix_.rows().tiles.size() * matrix_.columns().tiles.size());

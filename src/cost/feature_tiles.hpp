@@ -47,8 +47,9 @@ class FeatureTiles {
     return doubt_at(row, column, cost - reader.label_cost(row, column));
   }
 
-  /// From now on, stores the products that it computes, up to `bytes` of them.
-  void store_products(std::size_t bytes);
+  /// From now on, stores the products that it computes, in up to half of `spare_bytes`, if that is
+  /// quicker than computing them again.
+  void store_products(std::size_t spare_bytes);
 
   /// A tile's products: stored ones, or else computed into `scratch`. Threads may ask for
   /// different tiles at once.

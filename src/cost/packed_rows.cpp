@@ -25,29 +25,56 @@ double product_error(Format format, std::size_t width) {
 
 PackedRows::PackedRows(const Rows& rows, const std::vector<Range>& tiles, const Cloud::Whole& whole,
                        const std::vector<double>& squared_radii, Format format)
-    : format_(format),
+    : rows_(rows),
+      centre_(whole.centre),
+      format_(format),
       width_(rows.width()),
       unit_(whole.variance > 0 ? std::sqrt(whole.variance) : 1),
       tiles_(tiles),
       tile_rows_(whole.tile_rows) {
-  if (format == Format::int16) quantise(rows, whole.centre, squared_radii);
-  if (format == Format::float32) floats_ = centre_rows<float>(rows, whole.centre);
-  if (format == Format::float64) doubles_ = centre_rows<double>(rows, whole.centre);
+  if (format == Format::int16) quantise(squared_radii);
+  if (format == Format::float32) keep_if_narrow<float>();
+  if (format == Format::float64) keep_if_narrow<double>();
 }
 
 template <class Real>
-Buffer<Real> PackedRows::centre_rows(const Rows& rows, const std::vector<double>& centre) const {
-  Buffer<Real> values(rows.size() * width_);
-  parallel_ranges(rows.size(), 1 + 100'000 / (width_ + 16), [&](Range range, std::size_t) {
-    for (std::size_t row = range.begin; row < range.end; ++row) {
-      rows.centred(row, centre.data(), 1 / unit_, values.data() + row * width_);
-    }
-  });
-  return values;
+void PackedRows::centre_rows(Range range, Real* out) const {
+  for (std::size_t row = range.begin; row < range.end; ++row) {
+    rows_.centred(row, centre_.data(), 1 / unit_, out + (row - range.begin) * width_);
+  }
 }
 
-void PackedRows::quantise(const Rows& rows, const std::vector<double>& centre,
-                          const std::vector<double>& squared_radii) {
+/// Centring wide rows anew for each product takes little of its time, and a copy of them might not
+/// fit in memory.
+template <class Real>
+void PackedRows::keep_if_narrow() {
+  if (width_ > 64) return;
+  auto& values = std::get<Buffer<Real>>(kept_);
+  values.resize(rows_.size() * width_);
+  parallel_ranges(rows_.size(), 2048, [&](Range range, std::size_t) {
+    centre_rows(range, values.data() + range.begin * width_);
+  });
+}
+
+template <class Real>
+const Real* PackedRows::tile_rows(std::size_t tile, Buffer<Real>& scratch) const {
+  const auto& kept = std::get<Buffer<Real>>(kept_);
+  if (!kept.empty()) return kept.data() + tiles_[tile].begin * width_;
+  scratch.resize(tiles_[tile].size() * width_);
+  centre_rows(tiles_[tile], scratch.data());
+  return scratch.data();
+}
+
+template <class Real>
+void PackedRows::multiply_reals(std::size_t tile, const PackedRows& other, std::size_t other_tile,
+                                Real* out, std::size_t stride) const {
+  thread_local Buffer<Real> left;
+  thread_local Buffer<Real> right;
+  multiply_transposed(tile_rows(tile, left), other.tile_rows(other_tile, right),
+                      tiles_[tile].size(), other.tiles_[other_tile].size(), width_, out, stride);
+}
+
+void PackedRows::quantise(const std::vector<double>& squared_radii) {
   using kernels::kPanelRows;
   const std::size_t pairs = divide_up(width_, 2);
   const std::size_t padded = round_up(width_, kernels::kQuantiseStep);
@@ -67,7 +94,7 @@ void PackedRows::quantise(const Rows& rows, const std::vector<double>& centre,
       if (row < tiles_[tile].end && squared_radii[row] > 0) {
         const double quantum = std::sqrt(squared_radii[row]) / kQuantisedLength;
         quanta_[slot] = static_cast<float>(quantum / unit_);
-        rows.centred(row, centre.data(), 1 / quantum, scaled.data());
+        rows_.centred(row, centre_.data(), 1 / quantum, scaled.data());
         const std::size_t offset = hash_pair(std::bit_cast<std::uint64_t>(quantum), row);
         kernels::quantise(scaled.data(), &dither[offset % kDitherOffsets], padded,
                           &rounded[k % kPanelRows * padded / 2]);
@@ -85,12 +112,8 @@ void PackedRows::quantise(const Rows& rows, const std::vector<double>& centre,
 
 void PackedRows::multiply(std::size_t tile, const PackedRows& other, std::size_t other_tile,
                           float* out, std::size_t stride) const {
-  const Range left = tiles_[tile];
-  const Range right = other.tiles_[other_tile];
   if (format_ == Format::float32) {
-    multiply_transposed(floats_.data() + left.begin * width_,
-                        other.floats_.data() + right.begin * width_, left.size(), right.size(),
-                        width_, out, stride);
+    multiply_reals(tile, other, other_tile, out, stride);
     return;
   }
   const std::size_t pairs = divide_up(width_, 2);
@@ -105,11 +128,7 @@ void PackedRows::multiply(std::size_t tile, const PackedRows& other, std::size_t
 
 void PackedRows::multiply(std::size_t tile, const PackedRows& other, std::size_t other_tile,
                           double* out, std::size_t stride) const {
-  const Range left = tiles_[tile];
-  const Range right = other.tiles_[other_tile];
-  multiply_transposed(doubles_.data() + left.begin * width_,
-                      other.doubles_.data() + right.begin * width_, left.size(), right.size(),
-                      width_, out, stride);
+  multiply_reals(tile, other, other_tile, out, stride);
 }
 
 }  // namespace otdist

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -23,7 +24,8 @@ inline Format quickest_format(std::size_t width) {
 /// The computed 2 x·y lies within this times |x|² + |y|² of the true one.
 double product_error(Format format, std::size_t width);
 
-/// Centred rows, scaled to about unit length and laid out for products of tile with tile.
+/// Centred rows, scaled to about unit length and laid out for products of tile with tile. The
+/// rows and the cloud must outlive it.
 class PackedRows {
  public:
   PackedRows(const Rows& rows, const std::vector<Range>& tiles, const Cloud::Whole& whole,
@@ -41,18 +43,26 @@ class PackedRows {
                 std::size_t stride) const;
 
  private:
-  void quantise(const Rows& rows, const std::vector<double>& centre,
-                const std::vector<double>& squared_radii);
+  void quantise(const std::vector<double>& squared_radii);
   template <class Real>
-  Buffer<Real> centre_rows(const Rows& rows, const std::vector<double>& centre) const;
+  void centre_rows(Range range, Real* out) const;
+  template <class Real>
+  void keep_if_narrow();
+  /// A tile's rows: kept ones, or else centred into `scratch`.
+  template <class Real>
+  const Real* tile_rows(std::size_t tile, Buffer<Real>& scratch) const;
+  template <class Real>
+  void multiply_reals(std::size_t tile, const PackedRows& other, std::size_t other_tile, Real* out,
+                      std::size_t stride) const;
 
+  const Rows& rows_;
+  const std::vector<double>& centre_;
   Format format_;
   std::size_t width_;
   double unit_;
   std::vector<Range> tiles_;
   std::size_t tile_rows_;
-  Buffer<float> floats_;
-  Buffer<double> doubles_;
+  std::tuple<Buffer<float>, Buffer<double>> kept_;
   Buffer<std::int32_t> panels_;
   std::vector<float> quanta_;  ///< What 1 stands for in each row of the panels.
 };

@@ -7,7 +7,7 @@
 #include "distance/plan/explain.hpp"
 #include "labels/targets.hpp"
 #include "otdist/error.hpp"
-#include "parallel/memory.hpp"
+
 #include "solver/entropic.hpp"
 #include "solver/exact.hpp"
 
@@ -17,8 +17,6 @@ namespace {
 constexpr double kEpsilonPerScale = 1e-3;
 /// The cross term's share of the tolerance. The self terms converge quickly and get the rest.
 constexpr double kCrossShare = 0.85;
-/// Stored tiles save time, but must not make memory grow with n × m.
-constexpr std::size_t kMostSpareMemory = std::size_t{448} << 20;
 
 void refuse_unless_representable(double scale, bool has_spread, double epsilon) {
   if (!(scale < 1e250) || (has_spread && scale < 1e-250)) {
@@ -100,8 +98,7 @@ void DatasetTransport::resolve_defaults() {
   accuracy_ = {.tolerance = solver.tolerance.value_or(exact ? 1e-6 : 1e-4),
                .scale = scale,
                .max_iterations = solver.max_iterations,
-               .precision = solver.precision,
-               .spare_memory = std::min(memory_budget(run_.context()) / 8, kMostSpareMemory)};
+               .precision = solver.precision};
 
   Result& result = data_.result;
   result.scale = scale;
@@ -112,7 +109,8 @@ void DatasetTransport::resolve_defaults() {
   result.resolved_options.emplace_back("epsilon", epsilon_);
 }
 
-Transport DatasetTransport::solve(const CostMatrix& matrix, const Accuracy& accuracy) {
+Transport DatasetTransport::solve(const CostMatrix& matrix, Accuracy accuracy) {
+  accuracy.spare_memory = spare_memory(matrix, run_.context());
   if (accuracy.scale == 0) return constant_transport(matrix);
   Transport transport = epsilon_ == 0 ? solve_exact(matrix, accuracy, run_)
                                       : solve_entropic(matrix, epsilon_, accuracy, run_);

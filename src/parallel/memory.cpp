@@ -46,6 +46,12 @@ double unmapped_bytes() {
 
 }  // namespace
 
+std::size_t resident_memory() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return static_cast<std::size_t>(pages * page_bytes());
+}
+
 std::size_t memory_budget(const Context& context) {
   // Measured once, so that the budget does not shrink as it is spent.
   static const double node = node_bytes();

@@ -11,4 +11,7 @@ namespace otdist {
 /// group and SLURM allow. Never more than `ulimit` leaves, since past that OpenBLAS hangs.
 std::size_t memory_budget(const Context& context);
 
+/// The bytes that this process holds now.
+std::size_t resident_memory();
+
 }  // namespace otdist

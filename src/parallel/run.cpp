@@ -30,11 +30,14 @@ std::string Run::enter(std::string_view phase) {
     entry->second += std::chrono::duration<double>(now - phase_start_).count();
   }
   phase_start_ = now;
+  title_ = phase;
   return std::exchange(phase_, std::string(phase));
 }
 
+void Run::announce_pass() { title_ = phase_ + ", pass " + std::to_string(++passes); }
+
 void Run::report(double fraction) const {
-  if (context_.on_progress && comm().rank() == 0) context_.on_progress({phase_, fraction});
+  if (context_.on_progress && comm().rank() == 0) context_.on_progress({title_, fraction});
 }
 
 void Run::throw_if_requested_here() const {

@@ -37,6 +37,9 @@ class Run {
   [[nodiscard]] const Communicator& comm() const { return context_.comm; }
   [[nodiscard]] const Context& context() const { return context_; }
 
+  /// Counts a sweep over a full cost matrix that is about to start, and names it in reports.
+  void announce_pass();
+
   /// Tells the caller how much of the current phase is done.
   void report(double fraction) const;
 
@@ -63,6 +66,7 @@ class Run {
 
   Context context_;
   std::string phase_;
+  std::string title_;  ///< The phase, and the pass if it has begun any.
   Clock::time_point phase_start_ = Clock::now();
   std::vector<std::pair<std::string, double>> seconds_;
   std::int64_t bytes_at_start_ = 0;

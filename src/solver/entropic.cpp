@@ -18,6 +18,7 @@ double negligible_depth(double epsilon, const Accuracy& accuracy) {
 Guess guess_for(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
                 IterationBudget& budget) {
   if (matrix.symmetric()) return diagonal_guess(matrix, epsilon);
+  const Run::Phase phase(budget.run(), "first guess");
   return first_guess(matrix, epsilon, accuracy.scale, accuracy.precision, budget);
 }
 
@@ -58,11 +59,8 @@ class EntropicSolver {
   bool sweep(int number) {
     Sweeper& sweeper = search_.sweeper();
     const CostMatrix& matrix = sweeper.matrix();
-    // Storing a product costs about as much as computing a hundred floats' worth, or a thousand
-    // int16.
-    if (sweeper.features().format() != Format::int16 && matrix.width() >= 128) {
-      sweeper.features().store_products(accuracy_.spare_memory);
-    }
+    sweeper.features().store_products(accuracy_.spare_memory);
+    budget_.run().announce_pass();
     // The first potentials are too rough to tell which label pairs matter.
     const UnsolvedPairs unsolved =
         number == 1 ? search_.guess.unsolved : UnsolvedPairs::solve_if_needed;
@@ -70,7 +68,6 @@ class EntropicSolver {
     const double label_depth =
         matrix.symmetric() ? depth_ : std::clamp(-std::log(share), TUNE("LD", 7), depth_);
     search_.sweep(epsilon_, unsolved, label_depth);
-    ++budget_.run().passes;
     return unsolved == UnsolvedPairs::solve_if_needed || !matrix.label_table().lazy();
   }
 
@@ -131,9 +128,18 @@ class EntropicSolver {
     least_gap_ = std::min(least_gap_, gap);
     if (stalled) {
       refinement_ /= 4;
-      if (++stalls_ % 2 == 1 && stalls_ <= 5) search_.picks *= 2;
+      if (++stalls_ % 2 == 1 && stalls_ <= 5 && can_double_picks()) search_.picks *= 2;
     }
     choose_format(stalled && stalls_ % 2 == 0);
+  }
+
+  /// Collective. The solver's own memory covers 64 picks a line. More may take half the spare.
+  bool can_double_picks() {
+    const CostMatrix& matrix = search_.sweeper().matrix();
+    const std::size_t lines =
+        all_max(matrix.comm(), matrix.rows().size() + matrix.columns().size());
+    const std::size_t extra = lines * kSolverBytesPerLine * (2 * search_.picks - 64) / 64;
+    return extra <= accuracy_.spare_memory / 2;
   }
 
   /// Moves to finer numbers if the rounding of the remainder would use up too much of the width.

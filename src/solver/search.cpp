@@ -72,8 +72,8 @@ void Search::reheat(double epsilon) {
   }
   for (double stage = guess.epsilon; stage > 2 * epsilon && !budget_.spent(); stage /= 5) {
     for (int attempt = 0; attempt < 3; ++attempt) {
+      budget_.run().announce_pass();
       sweep(stage, UnsolvedPairs::solve_if_needed, 3);
-      ++budget_.run().passes;
       steer(kStageError / 10);
       if (!cut_short_ && sketch_->disorder < 5 * stage) break;
     }

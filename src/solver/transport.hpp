@@ -6,10 +6,18 @@
 #include <vector>
 
 #include "core/interval.hpp"
+#include "otdist/context.hpp"
 #include "otdist/options.hpp"
 #include "solver/sparse_plan.hpp"
 
 namespace otdist {
+
+/// What a solver holds for each row and column of its block, beside the points: picks, candidates
+/// and vectors.
+inline constexpr std::size_t kSolverBytesPerLine = 4096;
+
+/// Collective. What the memory budget leaves a solver of `matrix` beyond its needs.
+std::size_t spare_memory(const CostMatrix& matrix, const Context& context);
 
 /// How well a transport problem must be solved.
 struct Accuracy {

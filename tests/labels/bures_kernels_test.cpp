@@ -1,7 +1,6 @@
 #include "solver/bures_kernels.hpp"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <cmath>
 #include <vector>
@@ -11,20 +10,12 @@
 #include "parallel/threads.hpp"
 #include "solver/bures_dense.hpp"
 #include "solver/bures_roots.hpp"
+#include "support/targets.hpp"
 
 namespace otdist {
 namespace {
 
-/// Runs `check` with the kernels of each instruction set that this processor has.
-template <class Check>
-void on_each_target(const Check& check) {
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    check();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
+using testing::on_each_target;
 
 template <class Real>
 struct Matrix {

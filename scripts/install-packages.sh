@@ -7,7 +7,6 @@ declare -A packages=(
   [build]="g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libeigen3-dev
            libopenblas-openmp-dev liblapacke-dev libhwy-dev libhdf5-dev liblzf-dev zlib1g-dev
            libdeflate-dev libzip-dev libcsv-dev libfast-float-dev
-           libcsv-dev libzip-dev libdeflate-dev libfast-float-dev
            libcli11-dev nlohmann-json3-dev libfmt-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py"
   [sample]="dataset-fashion-mnist"

@@ -13,6 +13,7 @@
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/collectives.hpp"
+#include "parallel/threads.hpp"
 
 namespace otdist::io {
 namespace {
@@ -94,9 +95,9 @@ DatasetOutput::DatasetOutput(std::string out, std::int64_t shards, Shape shape,
   if (shards < 0 || shards_ > kMaxShards) {
     throw InputError(fmt::format("--shards must be from 1 to {}, not {}", kMaxShards, shards));
   }
+  const double bytes =
+      static_cast<double>(shape.rows) * static_cast<double>(shape.width * shape.value_bytes);
   if (shards == 0) {
-    const double bytes =
-        static_cast<double>(shape.rows) * static_cast<double>(shape.width * shape.value_bytes);
     shards_ = is_folder_
                   ? static_cast<std::size_t>(std::min<double>(1 + bytes / kShardBytes, kMaxShards))
                   : 1;
@@ -106,8 +107,6 @@ DatasetOutput::DatasetOutput(std::string out, std::int64_t shards, Shape shape,
     if (is_folder_) refuse_foreign_files(out_);
     staged_path_ =
         staged_.emplace(out_, is_folder_ ? Staged::Kind::folder : Staged::Kind::file).path();
-    const double bytes =
-        static_cast<double>(shape.rows) * static_cast<double>(shape.width * shape.value_bytes);
     std::error_code unknown;
     const auto free = static_cast<double>(fs::space(staged_path_, unknown).available);
     if (bytes > free && free > 0) {
@@ -125,10 +124,12 @@ std::int64_t DatasetOutput::write(const Origin& origin, FunctionRef<Dataset(Rang
   const auto rank = static_cast<std::size_t>(comm.rank());
   agree_on_failure(comm, [&] {
     // Rounded up, so that rank 0, which reports progress, always has a shard.
-    const std::size_t end = divide_up(shards_ * (rank + 1), ranks);
-    for (std::size_t shard = divide_up(shards_ * rank, ranks); shard < end; ++shard) {
+    const Range mine{divide_up(shards_ * rank, ranks), divide_up(shards_ * (rank + 1), ranks)};
+    for (std::size_t shard = mine.begin; shard < mine.end; ++shard)
       write_shard(shard, origin, produce);
-    }
+    if (!is_folder_) return;
+    parallel_for(mine.size(),
+                 [&](std::size_t k, std::size_t) { flush_to_disk(path_of(mine.begin + k)); });
   });
   agree_on_failure(comm, [&] {
     if (!staged_) return;
@@ -138,11 +139,14 @@ std::int64_t DatasetOutput::write(const Origin& origin, FunctionRef<Dataset(Rang
   return static_cast<std::int64_t>(shards_);
 }
 
+std::string DatasetOutput::path_of(std::size_t shard) const {
+  return is_folder_ ? fmt::format("{}/part-{:05}.h5", staged_path_, shard) : staged_path_;
+}
+
 void DatasetOutput::write_shard(std::size_t shard, const Origin& origin,
                                 FunctionRef<Dataset(Range)> produce) const {
   const Range rows = even_share(static_cast<std::size_t>(shape_.rows), shard, shards_);
-  hdf5::Writer writer(
-      is_folder_ ? fmt::format("{}/part-{:05}.h5", staged_path_, shard) : staged_path_, out_);
+  hdf5::Writer writer(path_of(shard), out_);
   if (!origin.model.empty()) writer.set_attribute(hdf5::kModelAttribute, origin.model);
   if (!origin.column_names.empty()) writer.add(hdf5::kColumnNamesKey, origin.column_names);
   const auto write_batch = [&](Range batch) {

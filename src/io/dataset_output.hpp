@@ -28,6 +28,7 @@ class DatasetOutput {
   std::int64_t write(const Origin& origin, FunctionRef<Dataset(Range)> produce);
 
  private:
+  [[nodiscard]] std::string path_of(std::size_t shard) const;
   void write_shard(std::size_t shard, const Origin& origin,
                    FunctionRef<Dataset(Range)> produce) const;
 

@@ -71,6 +71,7 @@ Staged::~Staged() {
 }
 
 void Staged::commit() {
+  if (kind_ == Kind::file) flush_to_disk(path_);
   std::error_code error;
   std::error_code ignored;
   // A rename replaces a file, but not a folder with something in it.

@@ -23,7 +23,8 @@ class Staged {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// Replaces whatever is at the destination.
+  /// Replaces whatever is at the destination. It flushes a file; the writers of a folder flush
+  /// theirs first.
   void commit();
 
  private:

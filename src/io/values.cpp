@@ -7,6 +7,8 @@
 #include <bit>
 #include <cstring>
 
+#include "io/halves.hpp"
+
 namespace otdist::io {
 namespace {
 
@@ -37,7 +39,11 @@ float value_of(Half stored) {
 
 template <class Stored, class Out>
 void convert_as(const std::byte* stored, std::size_t count, Out* out) {
-  for (std::size_t k = 0; k < count; ++k) {
+  std::size_t k = 0;
+  if constexpr (std::is_same_v<Stored, Half> && std::is_same_v<Out, float>) {
+    k = widen_halves(stored, count, out);
+  }
+  for (; k < count; ++k) {
     Stored value;
     std::memcpy(&value, stored + k * sizeof(Stored), sizeof(Stored));
     if constexpr (std::is_same_v<Out, std::string>) {

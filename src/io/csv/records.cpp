@@ -66,6 +66,16 @@ Records::Status Records::parse(Progress& progress, void (*on_cell)(void*, std::s
   return Status::open_quote;
 }
 
+std::string_view Records::next_if_plain() {
+  const std::string_view line = find_record();
+  const std::string_view content = line.substr(0, line.find_last_not_of("\r\n") + 1);
+  for (const char special : {'"', '\r', '\n'}) {
+    if (content.find(special) != std::string_view::npos) return {};
+  }
+  if (!content.empty()) pass(line);
+  return content;
+}
+
 Records::Status Records::skip() {
   const std::string_view line = find_record();
   if (line.empty()) return Status::end;

@@ -43,7 +43,11 @@ class Records {
     });
   }
 
-  /// The same without looking at cells, and much faster.
+  /// Takes the next record if it is one line without quotes, and returns that line less its end.
+  /// Otherwise takes nothing and returns nothing.
+  std::string_view next_if_plain();
+
+  /// Passes the next record without looking at its cells.
   Status skip();
 
   /// Where the record last asked for starts.

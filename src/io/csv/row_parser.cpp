@@ -1,45 +1,57 @@
 #include "io/csv/row_parser.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "io/file.hpp"
 #include "io/text.hpp"
 
 namespace otdist::io::csv {
-namespace {
 
-/// Counts and pixels, which fill many large tables, without the general parser.
-bool parse_small_count(std::string_view cell, double& value) {
-  if (cell.empty() || cell.size() > 4) return false;
-  unsigned count = 0;
-  for (const char c : cell) {
-    const auto digit = static_cast<unsigned>(c - '0');
-    if (digit > 9) return false;
-    count = 10 * count + digit;
-  }
-  value = count;
-  return true;
+inline double* RowParser::number_at(std::size_t column, std::size_t row) const {
+  if (column >= slots_.size() || slots_[column].stride == 0) return nullptr;
+  double* const* numbers = std::get_if<double*>(&slots_[column].out);
+  return numbers == nullptr ? nullptr : *numbers + row * slots_[column].stride;
 }
 
-}  // namespace
-
-inline bool RowParser::store(std::size_t column, std::size_t row, std::string_view cell) const {
-  if (column < slots_.size() && slots_[column].stride != 0) {
-    if (double* const* numbers = std::get_if<double*>(&slots_[column].out)) {
-      double& value = (*numbers)[row * slots_[column].stride];
-      if (parse_small_count(cell, value)) return true;
-      const char mark = table_.dialect.decimal_mark;
-      std::optional<double> number = parse_number(cell, mark);
-      if (!number) number = parse_number(trimmed(cell), mark);
-      value = number.value_or(NAN);
-      return std::isfinite(value);
+/// Without quotes a number's end is its cell's end, so the text is gone through only once. Any
+/// other cell goes to `take`, which moves on to the next `column`.
+template <class Take>
+[[gnu::flatten]] void RowParser::split(std::string_view line, std::size_t row, std::size_t& column,
+                                       const Take& take) const {
+  const char separator = table_.dialect.separator;
+  const char mark = table_.dialect.decimal_mark;
+  const fast_float::parse_options options(fast_float::general, mark == separator ? '\n' : mark);
+  const char* const end = line.data() + line.size();
+  for (const char* cell = line.data();; ++cell) {
+    double* value = number_at(column, row);
+    fast_float::from_chars_result parsed{cell, std::errc::invalid_argument};
+    if (value != nullptr) parsed = fast_float::from_chars_advanced(cell, end, *value, options);
+    if (parsed.ec == std::errc() && (parsed.ptr == end || *parsed.ptr == separator) &&
+        std::isfinite(*value)) {
+      ++column;
+      cell = parsed.ptr;
+    } else {
+      const char* begin = std::exchange(cell, std::find(cell, end, separator));
+      take(std::string_view(begin, cell));
     }
+    if (cell == end) return;
   }
-  return store_other(column, row, cell);
+}
+
+bool RowParser::store(std::size_t column, std::size_t row, std::string_view cell) const {
+  double* value = number_at(column, row);
+  if (value == nullptr) return store_other(column, row, cell);
+  const char mark = table_.dialect.decimal_mark;
+  std::optional<double> number = parse_number(cell, mark);
+  if (!number) number = parse_number(trimmed(cell), mark);
+  *value = number.value_or(NAN);
+  return std::isfinite(*value);
 }
 
 bool RowParser::store_other(std::size_t column, std::size_t row, std::string_view cell) const {
@@ -73,9 +85,13 @@ void RowParser::parse(Records& records, std::size_t row) const {
     }
     ++column;
   };
-  const Records::Status status = records.next(take);
-  if (status == Records::Status::end) refuse_truncated(path_);
-  check_status(status, path_, records.line());
+  if (const std::string_view line = records.next_if_plain(); !line.empty()) {
+    split(line, row, column, take);
+  } else {
+    const Records::Status status = records.next(take);
+    if (status == Records::Status::end) refuse_truncated(path_);
+    check_status(status, path_, records.line());
+  }
   while (column < slots_.size()) take("");
   if (bad_column) refuse_cell(records.line(), *bad_column, trimmed(bad_cell));
 }

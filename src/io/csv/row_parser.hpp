@@ -27,6 +27,10 @@ class RowParser {
   void parse(Records& records, std::size_t row) const;
 
  private:
+  template <class Take>
+  void split(std::string_view line, std::size_t row, std::size_t& column, const Take& take) const;
+  /// Where the cell goes if it is wanted as a number, else null.
+  [[nodiscard]] double* number_at(std::size_t column, std::size_t row) const;
   [[nodiscard]] bool store(std::size_t column, std::size_t row, std::string_view cell) const;
   [[nodiscard]] bool store_other(std::size_t column, std::size_t row, std::string_view cell) const;
   [[noreturn]] void refuse_cell(std::size_t line, std::size_t column, std::string_view cell) const;

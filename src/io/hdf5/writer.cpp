@@ -1,12 +1,15 @@
 #include "io/hdf5/writer.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <numeric>
 
 #include "io/hdf5/format.hpp"
 #include "io/hdf5/library.hpp"
-#include "io/staging.hpp"
 #include "otdist/error.hpp"
 
 namespace otdist::io::hdf5 {
@@ -32,17 +35,32 @@ Handle space_of(const Extent& extent) {
 
 }  // namespace
 
-Writer::Writer(std::string path, std::string name)
-    : path_(std::move(path)), name_(std::move(name)) {
+Writer::Writer(const std::string& path, std::string name) : name_(std::move(name)) {
   const Lock lock;
   const Handle access = unlocked_access();
-  file_ = std::make_unique<Handle>(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
+  H5Pset_fapl_sec2(*access);
+  H5Pset_sieve_buf_size(*access, 0);  // A write then fails at once, and not on closing its array.
+  file_ = std::make_unique<Handle>(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
   check(**file_);
   set_attribute(kProducerAttribute, kProducer);
   set_attribute(kVersionAttribute, H5T_NATIVE_INT, &kFormatVersion);
 }
 
-Writer::~Writer() = default;
+Writer::~Writer() {
+  if (!*file_) return;
+  // HDF5 crashes at exit after a file failed to close, as it would on a full disk. So the last
+  // writes to an abandoned file go to memory.
+  const Lock lock;
+  if (const int sink = memfd_create("abandoned", MFD_CLOEXEC); sink >= 0) {
+    dup2(sink, descriptor());
+    ::close(sink);
+  }
+}
+
+int Writer::descriptor() const {
+  void* handle = nullptr;
+  return H5Fget_vfd_handle(**file_, H5P_DEFAULT, &handle) < 0 ? -1 : *static_cast<int*>(handle);
+}
 
 void Writer::check(std::int64_t status) const {
   if (status >= 0) return;
@@ -97,11 +115,15 @@ void Writer::set_attribute(const char* name, std::int64_t type, const void* valu
 }
 
 void Writer::close() {
-  {
-    const Lock lock;
-    check(H5Fclose(file_->release()));
+  const Lock lock;
+  // Room for what HDF5 still holds back, so that closing does not run out of it.
+  haddr_t size = 0;
+  check(H5Fget_eoa(**file_, &size));
+  if (fallocate(descriptor(), 0, 0, static_cast<off_t>(size)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT)) {
+    throw Error(name_ + ": cannot be written, as the disk or quota is full; free some space");
   }
-  flush_to_disk(path_);
+  check(H5Fclose(file_->release()));
 }
 
 template void Writer::create<float>(const std::string&, const std::vector<std::size_t>&);

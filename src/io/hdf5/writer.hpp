@@ -16,7 +16,7 @@ class Handle;
 class Writer {
  public:
   /// `name` stands for the file in messages.
-  Writer(std::string path, std::string name);
+  Writer(const std::string& path, std::string name);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer();
@@ -39,14 +39,14 @@ class Writer {
   /// An attribute of the file.
   void set_attribute(const char* name, const std::string& text);
 
-  /// Completes the file and waits until it is on the disk.
+  /// Completes the file.
   void close();
 
  private:
   void check(std::int64_t status) const;
+  [[nodiscard]] int descriptor() const;
   void set_attribute(const char* name, std::int64_t type, const void* value);
 
-  std::string path_;
   std::string name_;
   std::unique_ptr<Handle> file_;
 };

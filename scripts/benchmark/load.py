@@ -12,55 +12,70 @@ import argparse
 import json
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import h5py
+import h5py  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
-import pandas as pd
+import numpy.typing as npt
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
 ROWS, WIDTH, SHARDS = 60_000, 784, 8
 
+Array = npt.NDArray[Any]
+Use = Callable[[Path], object]
 
-def pixels():
+
+def pixels() -> Array:
     """Half of them zero, as in images of objects."""
     return np.random.default_rng(0).integers(-255, 256, (ROWS, WIDTH), np.int16).clip(0)
 
 
-def write_hdf5(path, values, **storage):
+def write_hdf5(path: Path, values: Array, **storage: object) -> None:
     with h5py.File(path, "w") as file:
         file.create_dataset("features", data=values, **storage)
 
 
-def write_gzip_shards(folder):
+def write_gzip_shards(folder: Path) -> None:
     folder.mkdir()
     for k, part in enumerate(np.array_split(pixels().astype("f4"), SHARDS)):
         write_hdf5(folder / f"{k}.h5", part, compression="gzip", compression_opts=1)
 
 
-def write_csv(path, texts):
+def write_csv(path: Path, texts: list[str]) -> None:
     """`texts` spells each of the 256 values."""
-    with open(path, "w") as file:
+    with path.open("w") as file:
         file.write(",".join(f"p{k}" for k in range(WIDTH)) + "\n")
-        texts = np.array(texts, object)
-        file.writelines(",".join(texts[row]) + "\n" for row in pixels())
+        spelt = np.array(texts, object)
+        file.writelines(",".join(spelt[row]) + "\n" for row in pixels())
 
 
-def read_hdf5(path):
+def read_hdf5(path: Path) -> object:
     with h5py.File(path) as file:
         return file["features"][()]
 
 
-CASES = {
+CASES: dict[str, tuple[Use, str, Use]] = {
     "float32.h5": (lambda path: write_hdf5(path, pixels().astype("f4")), "h5py", read_hdf5),
     "float16.h5": (lambda path: write_hdf5(path, pixels().astype("f2")), "h5py", read_hdf5),
     "float32.npy": (lambda path: np.save(path, pixels().astype("f4")), "NumPy", np.load),
     "gzip-shards": (write_gzip_shards, "h5py", lambda path: [read_hdf5(p) for p in path.iterdir()]),
-    "integers.csv": (lambda path: write_csv(path, [str(k) for k in range(256)]), "pandas", pd.read_csv),
-    "decimals.csv": (lambda path: write_csv(path, [f"{k / 255:.4f}" for k in range(256)]), "pandas", pd.read_csv),
+    "integers.csv": (
+        lambda path: write_csv(path, [str(k) for k in range(256)]),
+        "pandas",
+        pd.read_csv,
+    ),
+    "decimals.csv": (
+        lambda path: write_csv(path, [f"{k / 255:.4f}" for k in range(256)]),
+        "pandas",
+        pd.read_csv,
+    ),
 }
 
 
-def time_peer(read, path):
+def time_peer(read: Use, path: Path) -> float:
     start = time.perf_counter()
     kept = read(path)
     seconds = time.perf_counter() - start
@@ -68,20 +83,32 @@ def time_peer(read, path):
     return seconds
 
 
-def time_otdist(program, path, other, *options):
-    words = [program, "sliced", path, other, "--projections", "2", "--json", "--quiet", *options]
-    return json.loads(subprocess.check_output(words))["run"]["seconds"]["read"]
+def time_otdist(program: str, path: Path, other: Path, *options: str) -> float:
+    words = [
+        program,
+        "sliced",
+        str(path),
+        str(other),
+        "--projections",
+        "2",
+        "--json",
+        "--quiet",
+        *options,
+    ]
+    return float(json.loads(subprocess.check_output(words))["run"]["seconds"]["read"])
 
 
-def best(measure):
+def best(measure: Callable[[], float]) -> float:
     times = [measure()]
-    while len(times) < 5 and sum(times) < 1.5:
+    while len(times) < 9 and sum(times) < 1:
         times.append(measure())
     return min(times)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("otdist")
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=" ".join(CASES))
@@ -94,11 +121,14 @@ def main():
         path = options.folder / name
         if not path.exists():
             write(path)
-        ours = best(lambda: time_otdist(options.otdist, path, other))
-        alone = best(lambda: time_otdist(options.otdist, path, other, "--threads", "1"))
-        theirs = best(lambda: time_peer(read, path))
-        print(f"{name:13} otdist {ours:.3f} s ({alone:.3f} s on one thread), "
-              f"{peer} {theirs:.3f} s: {theirs / ours:.1f}x", flush=True)
+        ours = best(partial(time_otdist, options.otdist, path, other))
+        alone = best(partial(time_otdist, options.otdist, path, other, "--threads", "1"))
+        theirs = best(partial(time_peer, read, path))
+        print(
+            f"{name:13} otdist {ours:.3f} s ({alone:.3f} s on one thread), "
+            f"{peer} {theirs:.3f} s: {theirs / ours:.1f}x",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -63,6 +63,19 @@ void refuse_row_counters(File& file, const Arrays& columns) {
   }
 }
 
+/// A spreadsheet's last row would otherwise pass for a class of its own.
+void refuse_totals(File& file, const Array& column) {
+  if (column.rows() < 2) return;
+  const std::size_t last = column.rows() - 1;
+  const std::vector<std::string> earlier = sample_of(file, column);
+  const std::string text = read_values<std::string>(file, column, {last, last + 1}).front();
+  const std::string word = folded(text);
+  if (word != "total" && word != "totals" && word != "grand total" && word != "sum") return;
+  if (std::ranges::count(earlier, text) > (last < earlier.size() ? 1 : 0)) return;
+  refuse(file.path(),
+         fmt::format("{}: {} marks a row of totals; remove it", file.place(last), shown(text)));
+}
+
 class Chooser {
  public:
   Chooser(File& file, const std::string& inside, const ReadOptions& options)
@@ -117,6 +130,17 @@ class Chooser {
     return unused([&](const Array& array) { return has_usual_name(role, array.name()); });
   }
 
+  /// A `y` beside a list `x` is a coordinate, unless that `x` is all the features there are.
+  [[nodiscard]] Arrays usual_labels() const {
+    Arrays usual = unused_named(Role::labels);
+    std::erase_if(usual, [&](const Array* y) {
+      if (!y->type.is_number() || folded(y->name()) != "y") return false;
+      const Array* x = file_.find(y->key.substr(0, y->key.size() - 1) + "x");
+      return x != nullptr && x->shape == y->shape && (y->is_column || features_ != Arrays{x});
+    });
+    return usual;
+  }
+
   [[nodiscard]] const Array* sole_labels(const Arrays& candidates) const {
     if (candidates.size() > 1 && !options_.need_labels) return nullptr;
     return scope_.sole(Role::labels, candidates);
@@ -129,7 +153,7 @@ class Chooser {
       weights_ = scope_.sole(Role::weights, scope_.near(features, unused_named(Role::weights)));
     }
     if (!options_.labels.empty()) return;
-    if (const Arrays usual = scope_.near(features, unused_named(Role::labels)); !usual.empty()) {
+    if (const Arrays usual = scope_.near(features, usual_labels()); !usual.empty()) {
       labels_ = sole_labels(usual);
       return;
     }
@@ -163,13 +187,11 @@ class Chooser {
   void choose_columns() {
     if (options_.weights.empty())
       weights_ = scope_.sole(Role::weights, unused_named(Role::weights));
-    Arrays usual = unused_named(Role::labels);
-    if (scope_.find("x") != nullptr) {
-      std::erase_if(usual, [](const Array* column) {
-        return column->type.is_number() && folded(column->name()) == "y";
-      });
-    }
+    const Arrays usual = usual_labels();
     Arrays text = unused([](const Array& column) { return !column.type.is_number(); });
+    for (const Array* column : scope_.select([](const Array& a) { return !a.type.is_number(); })) {
+      if (column->problem.empty()) refuse_totals(file_, *column);
+    }
     if (options_.labels.empty() && !usual.empty()) {
       labels_ = scope_.sole(Role::labels, usual);
     } else if (options_.labels.empty()) {
@@ -221,11 +243,11 @@ std::string name_of(Role role) {
 }
 
 bool has_usual_name(Role role, std::string_view name) {
-  static const std::array<std::vector<std::string>, 3> kUsual{
+  static const std::array<std::vector<std::string>, 3> usual{
       {{"features", "x", "data", "embeddings", "images"},
        {"labels", "label", "y", "target", "targets", "class"},
        {"weights", "sample_weight"}}};
-  return std::ranges::count(kUsual.at(static_cast<std::size_t>(role)), folded(name)) > 0;
+  return std::ranges::count(usual.at(static_cast<std::size_t>(role)), folded(name)) > 0;
 }
 
 Choice choose(File& file, const std::string& inside, const ReadOptions& options) {

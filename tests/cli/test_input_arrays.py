@@ -29,7 +29,7 @@ def test_hdf5_types_and_storage(otdist, dtype, storage):
 
 
 @pytest.mark.parametrize(
-    "stored, expected",
+    ("stored", "expected"),
     [
         (Y[:, None].astype("f4"), Y),
         (Y[None, :], Y),
@@ -50,7 +50,9 @@ def test_forms_of_labels(otdist, stored, expected):
 def test_groups_links_and_compound_fields(otdist):
     records = np.zeros(24, [("id", "S4"), ("vector", "f4", (6,)), ("kind", "i2")])
     records["vector"], records["kind"] = X, Y
-    otdist.write("d.h5", **{"train/x": X, "train/y": Y, "test/x": -X, "test/y": Y + 1, "r": records})
+    otdist.write(
+        "d.h5", **{"train/x": X, "train/y": Y, "test/x": -X, "test/y": Y + 1, "r": records}
+    )
     assert_reads(otdist, "d.h5:/test", features=-X, labels=Y + 1)
     assert_reads(otdist, "d.h5", "--features", "train/x")
     assert_reads(otdist, "d.h5:/r", "--labels", "kind")
@@ -93,7 +95,11 @@ def test_what_hdf5_would_read_as_zeros_is_refused(otdist):
 
 
 def test_shards_as_folder_pattern_and_list(otdist):
-    for name, rows, dtype in (("2", slice(9), "f2"), ("9", slice(0), "f4"), ("10", slice(9, 24), "f8")):
+    for name, rows, dtype in (
+        ("2", slice(9), "f2"),
+        ("9", slice(0), "f4"),
+        ("10", slice(9, 24), "f8"),
+    ):
         otdist.write(f"s/p-{name}.h5", features=X[rows].astype(dtype), labels=Y[rows])
     (otdist.folder / "s/notes.csv").write_text("a,b\n1,2\n")
     (otdist.folder / "list.txt").write_text("s/p-2.h5\r\ns/p-10.h5\r\n")
@@ -142,7 +148,7 @@ def test_matlab(otdist):
     with h5py.File(otdist.folder / "d.mat", "w", userblock_size=512) as file:
         file.create_dataset("fea", data=images.T, chunks=(2, 2, 5), compression="gzip")
         file["gnd"] = Y[None, :].astype("f8")
-    with open(otdist.folder / "d.mat", "r+b") as file:
+    with (otdist.folder / "d.mat").open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file")
     assert_reads(otdist, "d.mat", features=images)
 
@@ -165,6 +171,9 @@ def test_anndata(otdist, encoding):
     assert_reads(otdist, "d.h5ad", "--features", "obsm/X_pca", labels=NAMES)
     otdist.result("convert", "d.h5ad", "s", "--shards", "5", ranks=3)
     assert_reads(otdist, "s", features=kept, labels=NAMES)
+    with h5py.File(otdist.folder / "d.h5ad", "a") as file:
+        file["obs/x"], file["obs/y"] = Y, Y
+    assert_refuses(otdist, "d.h5ad", mentions=["obs/kind", "--labels"])
 
 
 def test_convert_leaves_nothing_half_done_and_destroys_nothing(otdist):

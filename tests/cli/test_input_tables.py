@@ -7,7 +7,7 @@ import pytest
 from stored import NAMES, X, Y, assert_reads, assert_refuses, converted
 
 HEADER = "a,b,km/h,d,e,f,label\n"
-ROWS = [",".join(map(str, x)) + f",{name}\n" for x, name in zip(X, NAMES)]
+ROWS = [",".join(map(str, x)) + f",{name}\n" for x, name in zip(X, NAMES, strict=True)]
 BODY = "".join(ROWS)
 CLEAN = HEADER + BODY
 INDEXED = "".join(f"{k},{row}" for k, row in enumerate(ROWS))
@@ -38,13 +38,14 @@ def test_reads_as_the_clean_file(otdist, text):
 
 
 @pytest.mark.parametrize(
-    "content, mentions",
+    ("content", "mentions"),
     [
         (CLEAN + "1,,3,4,5,6,oak\n", ["line 26", "'b'", "empty"]),
         (CLEAN + "1,2,3,4,5,6,\n", ["line 26", "label", "missing"]),
         (CLEAN + "1,2,5,3,4,5,6,oak\n", ["line 26", "cell 8"]),
         (CLEAN + '1,2,3,4,5,6,"oak\n', ["line 26", "quote"]),
         (CLEAN + "Total,2,3,4,5,6,oak\n", ["line 26", "Total"]),
+        (CLEAN + "1,2,3,4,5,6,Total\n", ["line 26", "totals"]),
         (HEADER + "cm,cm,cm,cm,cm,cm,\n" + BODY, ["line 2", "'cm'"]),
         ("id," + HEADER + INDEXED, ["'id'", "--ignore-columns"]),
         ("a,share\n1,5%\n3,5%\n", ["line 2", "5%"]),

@@ -37,12 +37,12 @@ class MemoryBytes final : public Bytes {
 };
 
 std::string damaged(std::string content, RandomStream& random) {
-  static const std::array kTokens{","s, ";"s,          "\t"s,    "\n"s,   "\r"s, R"(")"s,
-                                  "0"s, "9999999999"s, "-"s,     "."s,    "("s,  ")"s,
-                                  "'"s, "U"s,          "label"s, "\xff"s, "\0"s};
+  static const std::array tokens{","s, ";"s,          "\t"s,    "\n"s,   "\r"s, R"(")"s,
+                                 "0"s, "9999999999"s, "-"s,     "."s,    "("s,  ")"s,
+                                 "'"s, "U"s,          "label"s, "\xff"s, "\0"s};
   for (std::uint64_t edits = 1 + random.bits() % 4; edits > 0; --edits) {
     const std::size_t at = random.bits() % (content.size() + 1);
-    const std::string& token = kTokens.at(random.bits() % kTokens.size());
+    const std::string& token = tokens.at(random.bits() % tokens.size());
     const std::uint64_t edit = random.bits() % 8;
     if (edit < 3) content.insert(at, token);
     if (edit == 3 || edit == 4) content.replace(at, token.size(), token);

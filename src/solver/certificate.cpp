@@ -82,6 +82,29 @@ Rounded round_to_marginals(const SparsePlan& plan, const Potentials& potentials,
           trace - pairing(comm, missing, potentials)};
 }
 
+/// <C, P> at the optimum, from `plan` times `factor`, which should have the marginals `targets`,
+/// and the remainder, of which they leave room for `share`.
+double estimate_linear_cost(const Sketch& sketch, const SparsePlan& plan, double factor,
+                            const LineValues& targets, const Potentials& potentials, double share) {
+  const Communicator& comm = plan.matrix().comm();
+  const Remainder& rest = sketch.remainder;
+  const LineValues masses = plan.marginals();
+  // A line's potential is what a unit of its mass adds to the cost.
+  const double of_candidates = factor * plan.integral([&](std::size_t k) {
+    return sketch.candidates.cost(k);
+  }) + pairing(comm,
+               {added(targets.rows, -factor, masses.rows),
+                added(targets.columns, -factor, masses.columns)},
+               potentials);
+  if (!rest.measured || rest.total <= rest.roundoff) return of_candidates;
+  const double of_remainder =
+      pairing(comm, rest.masses, sketch.potentials) - sketch.epsilon * rest.moment;
+  const double closed = of_candidates + share * of_remainder;
+  // The part of the remainder that was left out is dearer than what took its place.
+  const double left_out = (1 - share) * rest.total;
+  return left_out < 0.01 ? closed * (1 - left_out) + (1 - share) * of_remainder : closed;
+}
+
 }  // namespace
 
 double dual_bound(const Sketch& sketch) {
@@ -164,20 +187,20 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
     goal.error = balanced->error * allowed_penalty / rounded.penalty / 2;
   }
 
-  Potentials unmoved = potentials;
-  const SparsePlan all = candidates.weigh(unmoved, sketch.epsilon, Counting::itself);
+  Potentials weighed_at = potentials;
+  const SparsePlan all = candidates.weigh(weighed_at, sketch.epsilon, Counting::itself);
   const double mass = share * rest.total;
   const double per_mass =
       (1 - mass) / std::max(all.integral([](std::size_t) { return 1; }), 1e-300);
-  double linear_cost = per_mass * all.integral([&](std::size_t k) { return candidates.cost(k); });
-  double doubt = per_mass * all.integral([&](std::size_t k) { return candidates.doubt(k); });
+  const double doubt = per_mass * all.integral([&](std::size_t k) { return candidates.doubt(k); }) +
+                       mass * rest.doubt;
   double cost = rounded.cost + rounding_allowance(sketch);
   if (share > 0) {
-    const double gains = share * pairing(comm, rest.masses, sketch.potentials);
-    cost += gains + sketch.epsilon * mass * std::log(share) + misplacement_allowance(sketch);
-    linear_cost += gains - share * sketch.epsilon * rest.moment;
-    doubt += mass * rest.doubt;
+    cost += share * pairing(comm, rest.masses, sketch.potentials) +
+            sketch.epsilon * mass * std::log(share) + misplacement_allowance(sketch);
   }
+  const double linear_cost =
+      estimate_linear_cost(sketch, all, per_mass, targets, weighed_at, share);
   return {.candidates = std::move(balanced->plan),
           .potentials = std::move(potentials),
           .remainder_mass = mass,

@@ -1,80 +1,11 @@
 #include "solver/exact.hpp"
 
 #include "solver/exact_pricing.hpp"
-#include "solver/first_guess.hpp"
+#include "solver/exact_start.hpp"
 #include "solver/line.hpp"
 
 namespace otdist {
 namespace {
-
-constexpr double kDepth = 10;
-
-/// Below this ε the entropic plan has nothing more to tell, even in two dimensions.
-double finest_epsilon(const CostMatrix& matrix, double scale) {
-  const auto points = std::min(matrix.rows().piece.total, matrix.columns().piece.total);
-  return scale * 0.1 / static_cast<double>(points + 100);
-}
-
-/// Sharpens the entropic plan until its rows are down to a few entries each.
-void warm_up(Search& search, double finest, IterationBudget& budget) {
-  constexpr int kMostSweeps = 8;
-  const bool lazy = search.sweeper().matrix().label_table().lazy();
-  UnsolvedPairs unsolved = search.guess.unsolved;
-  for (int sweeps = 0; sweeps < kMostSweeps; ++sweeps) {
-    const double epsilon = search.guess.epsilon;
-    search.sweep(epsilon, unsolved, 0);
-    ++budget.run().passes;
-    if (search.guess.epsilon > 2 * epsilon) search.steer(0.02);
-    search.guess.epsilon = epsilon;
-    search.sharpen(finest);
-    const bool resolved = !search.cut_short() && search.guess.epsilon > epsilon / 10;
-    if (budget.spent() || (resolved && !(lazy && unsolved == UnsolvedPairs::use_bounds))) return;
-    if (resolved) unsolved = UnsolvedPairs::solve_if_needed;
-  }
-}
-
-/// Collective. Settles the potentials' long waves, which cost the simplex many pivots to correct.
-void polish(Search& search, double finest, IterationBudget& budget) {
-  const CostMatrix& matrix = search.sweeper().matrix();
-  const LineValues weights{matrix.rows().piece.weights, matrix.columns().piece.weights};
-  for (int step = 0; step < 1; ++step) {
-    search.guess.epsilon = std::max(finest, search.guess.epsilon / 2);
-    BalanceGoal goal = {search.guess.epsilon, Counting::with_its_kind, 1e-3, kDepth};
-    goal.depth = 7;
-    balance(search.sketch().candidates, weights, goal, search.guess.potentials, budget);
-  }
-}
-
-/// Collective. A basis on the entries that hold a fair share of a line in the entropic plan.
-Basis first_basis(Search& search, Run& run) {
-  const double kFairShare = 0.02;
-  const CostMatrix& matrix = search.sweeper().matrix();
-  const Candidates& candidates = search.sketch().candidates;
-  const double epsilon = search.guess.epsilon;
-  Potentials& potentials = search.guess.potentials;
-  const SparsePlan plan = candidates.weigh(potentials, epsilon, Counting::with_its_kind);
-  const Potentials sides = matrix.spread(potentials);
-  std::vector<BlockEntry> entries;
-  std::vector<float> shares;
-  std::array<double, 2> sums{};  // Of mass, and of mass times gain.
-  for (std::uint32_t i = 0; i < matrix.rows().size(); ++i) {
-    for (std::size_t k = plan.pattern().starts[i]; k < plan.pattern().starts[i + 1]; ++k) {
-      const std::uint32_t j = plan.pattern().columns[k];
-      const double mass = plan.masses()[k];
-      const double lighter = std::min(matrix.rows().weights[i], matrix.columns().weights[j]);
-      if (mass < kFairShare * lighter) continue;
-      entries.push_back({i, j});
-      shares.push_back(static_cast<float>(std::min(mass / lighter, 2.0)));
-      sums[0] += mass;
-      sums[1] += mass * (sides.rows[i] + sides.columns[j] - candidates.cost(k));
-    }
-  }
-  read_costs(matrix, entries, run);
-  // Entropic potentials leave the plan's entries a gain of about ε log n; exact ones leave none.
-  all_reduce(matrix.comm(), sums);
-  for (double& potential : potentials.rows) potential -= sums[0] > 0 ? sums[1] / sums[0] : 0;
-  return {matrix, entries, shares};
-}
 
 /// Column generation. The potentials are held in a box, since those of a few entries can be wild,
 /// and the box moves and grows until the plan fits.
@@ -139,13 +70,9 @@ class ExactSolver {
            side(weights.columns, basis_.potentials().columns);
   }
 
-  [[nodiscard]] LineValues weights() const {
-    return {matrix_.rows().piece.weights, matrix_.columns().piece.weights};
-  }
-
   [[nodiscard]] double rounding() const {
     return (product_error(Format::float64, matrix_.width()) * matrix_.p() +
-            64 * kRoundoff<double>)*(basis_.cost() + magnitude(weights()));
+            64 * kRoundoff<double>)*(basis_.cost() + magnitude(matrix_.weights()));
   }
 
   [[nodiscard]] double upper_bound(const SparsePlan& plan) const {
@@ -206,22 +133,6 @@ class ExactSolver {
   bool exhausted_ = false;  ///< Rounding leaves nothing more to gain.
 };
 
-Transport solve_from(const CostMatrix& matrix, Guess guess, const Accuracy& accuracy,
-                     IterationBudget& budget) {
-  const double finest = finest_epsilon(matrix, accuracy.scale);
-  Search search(matrix, steering_format(matrix, finest, accuracy.precision), std::move(guess),
-                kDepth, budget);
-  // Fresh pages cost about as much as the products, so only small blocks are worth storing.
-  constexpr std::size_t kMostStored = std::size_t{32} << 20;
-  const std::size_t block_bytes = sizeof(float) * matrix.rows().size() * matrix.columns().size();
-  if (matrix.width() >= 128 && block_bytes <= kMostStored) {
-    search.sweeper().features().store_products(accuracy.spare_memory);
-  }
-  warm_up(search, finest, budget);
-  polish(search, finest, budget);
-  return ExactSolver(search, accuracy, budget).solve();
-}
-
 bool lies_on_a_line(const CostMatrix& matrix) {
   return matrix.width() == 1 && matrix.rows().piece.whole->label_ids.empty();
 }
@@ -257,9 +168,9 @@ Transport solve_by_sorting(const CostMatrix& matrix) {
 Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& run) {
   if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
   IterationBudget budget(run, accuracy.max_iterations);
-  Guess guess = first_guess(matrix, finest_epsilon(matrix, accuracy.scale), accuracy.scale,
-                            accuracy.precision, budget);
-  return solve_from(matrix, std::move(guess), accuracy, budget);
+  return ExactSolver(*warm_up(matrix, coarse_guess(matrix, accuracy, budget), accuracy, budget),
+                     accuracy, budget)
+      .solve();
 }
 
 Transport solve_exact(const CostMatrix& matrix, const LineValues& start, const Accuracy& accuracy,
@@ -267,7 +178,8 @@ Transport solve_exact(const CostMatrix& matrix, const LineValues& start, const A
   constexpr double kLikeness = 2e-3;
   if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
   IterationBudget budget(run, accuracy.max_iterations);
-  return solve_from(matrix, {start, kLikeness * accuracy.scale}, accuracy, budget);
+  const Guess guess{start, kLikeness * accuracy.scale};
+  return ExactSolver(*warm_up(matrix, guess, accuracy, budget), accuracy, budget).solve();
 }
 
 }  // namespace otdist

@@ -222,8 +222,8 @@ Prices price_entries(Sweeper& sweeper, const Potentials& potentials, const Prici
                      Run& run) {
   const Potentials sides = sweeper.matrix().spread(potentials);
   Pricer pricer(sweeper.matrix(), sweeper.features().format(), sides, goal);
+  run.announce_pass();
   sweeper.sweep(sides, {.epsilon = goal.scale, .label_depth = pricer.margin()}, pricer, run);
-  ++run.passes;
   return pricer.result();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "parallel/run.hpp"
@@ -15,10 +16,18 @@ class IterationBudget {
   [[nodiscard]] Run& run() const { return run_; }
   [[nodiscard]] bool spent() const { return left_ <= 0; }
 
+  /// At most `limit` iterations, which also count against this budget.
+  [[nodiscard]] IterationBudget part(std::int64_t limit) {
+    IterationBudget part(run_, std::min(limit, left_));
+    part.whole_ = this;
+    return part;
+  }
+
   /// Collective. Uses up one iteration, if there is one.
   bool take() {
     if (spent()) return false;
     --left_;
+    if (whole_ != nullptr) return whole_->take();
     if (++run_.iterations % 32 == 0) run_.stop_if_requested();
     return true;
   }
@@ -30,6 +39,7 @@ class IterationBudget {
  private:
   Run& run_;
   std::int64_t left_;
+  IterationBudget* whole_ = nullptr;
 };
 
 struct Scaling {

@@ -26,33 +26,34 @@ void NetworkSimplex::start(std::span<const double> row_weights,
   rows_ = static_cast<std::uint32_t>(row_weights.size());
   const auto lines = static_cast<std::uint32_t>(rows_ + column_weights.size());
   nodes_.clear();
+  flows_.clear();
   arcs_.clear();
   for (const std::span<const double> weights : {row_weights, column_weights}) {
     const long double total = std::accumulate(weights.begin(), weights.end(), 0.0L);
     for (const double weight : weights) {
       const auto line = static_cast<std::uint32_t>(nodes_.size());
-      nodes_.push_back(
-          {.parent = lines, .flow = (line < rows_ ? 1 : -1) * units_of(weight, total)});
+      nodes_.push_back({.parent = lines});
+      flows_.push_back((line < rows_ ? 1 : -1) * units_of(weight, total));
       arcs_.push_back(line < rows_ ? Arc{line, lines} : Arc{lines, line});
     }
   }
-  nodes_.push_back({.parent = lines, .size = lines + 1});
+  nodes_.push_back({.parent = lines});
 
   // The line that an arc uses up hangs from the other. On a tie that is the column, which keeps the
   // tree strongly feasible: only arcs towards the root are empty, so pivots cannot cycle.
-  for (const Arc& arc : arcs) {
-    Node& row = nodes_[arc.from];
-    Node& column = nodes_[arc.to];
-    if (row.parent != lines || column.parent != lines || row.flow == 0) continue;
-    const bool fills_column = row.flow >= -column.flow;
-    Node& child = fills_column ? column : row;
-    Node& parent = fills_column ? row : column;
-    child.parent = fills_column ? arc.from : arc.to;
-    child.cost = fills_column ? -arc.cost : arc.cost;
-    parent.flow += child.flow;
-    parent.size += child.size;
+  for (const auto [row, column, cost] : arcs) {
+    if (nodes_[row].parent != lines || nodes_[column].parent != lines || flows_[row] == 0) continue;
+    if (flows_[row] >= -flows_[column]) {
+      nodes_[column] = {.parent = row, .cost = -cost};
+      flows_[row] += flows_[column];
+    } else {
+      nodes_[row] = {.parent = column, .cost = cost};
+      flows_[column] += flows_[row];
+    }
   }
+  clock_ = 1;
   add(arcs);
+  offers_.clear();
   next_arc_ = 0;
   pivots_ = 0;
   heights_.assign(nodes_.size(), 0);
@@ -100,17 +101,22 @@ void NetworkSimplex::measure_heights() {
 }
 
 std::size_t NetworkSimplex::gather_offers(double slack) {
-  constexpr std::size_t kBlock = 32;
-  const std::size_t wanted = 4 + nodes_.size() / 16;
+  constexpr std::size_t kBlock = 8;
+  const std::size_t wanted = 4 + nodes_.size() / 32;
   const Arc* const arcs = arcs_.data();
   const double* const heights = heights_.data();
-  offers_.clear();
+  const auto gain_of = [&](std::size_t k) {
+    return heights[arcs[k].from] - heights[arcs[k].to] - arcs[k].cost;
+  };
+  // The offers that were not tried last time may still be good.
+  for (Offer& offer : offers_) offer.gain = gain_of(offer.arc);
+  std::erase_if(offers_, [&](const Offer& offer) { return offer.gain <= slack; });
   std::size_t seen = 0;
   while (seen < arcs_.size() && offers_.size() < wanted) {
     const std::size_t end = std::min(next_arc_ + kBlock, arcs_.size());
     Offer best{slack, end};
     for (std::size_t k = next_arc_; k < end; ++k) {
-      const double gain = heights[arcs[k].from] - heights[arcs[k].to] - arcs[k].cost;
+      const double gain = gain_of(k);
       best.arc = gain > best.gain ? k : best.arc;
       best.gain = std::max(gain, best.gain);
     }
@@ -118,68 +124,92 @@ std::size_t NetworkSimplex::gather_offers(double slack) {
     seen += end - next_arc_;
     next_arc_ = end == arcs_.size() ? 0 : end;
   }
-  std::ranges::sort(offers_, std::greater(), &Offer::gain);
   return seen;
 }
 
-void NetworkSimplex::try_pivot(const Arc& arc, double slack) {
-  const Node* const nodes = nodes_.data();
-  std::uint32_t* from_end = from_path_.data();
-  std::uint32_t* to_end = to_path_.data();
-  double gain = -arc.cost;
-  double magnitude = std::abs(arc.cost);
-  // Of two lines, the one with the smaller subtree is not an ancestor of the other.
-  for (std::uint32_t from = arc.from, to = arc.to; from != to;) {
-    if (nodes[from].size < nodes[to].size) {
-      gain += nodes[from].cost;
-      magnitude += std::abs(nodes[from].cost);
-      *from_end++ = std::exchange(from, nodes[from].parent);
-    } else {
-      gain -= nodes[to].cost;
-      magnitude += std::abs(nodes[to].cost);
-      *to_end++ = std::exchange(to, nodes[to].parent);
-    }
+std::pair<std::size_t, std::size_t> NetworkSimplex::climb(const Arc& arc) {
+  if (clock_ > std::numeric_limits<std::uint32_t>::max() - 2 * nodes_.size()) {
+    for (Node& node : nodes_) node.visit = 0;
+    clock_ = 1;
   }
-  if (gain <= slack + 2 * kRoundoff<double> * magnitude) return;
-  exchange(arc, {from_path_.data(), from_end}, {to_path_.data(), to_end});
+  Node* const nodes = nodes_.data();
+  std::uint32_t* const from_path = from_path_.data();
+  std::uint32_t* const to_path = to_path_.data();
+  const std::uint32_t start = clock_;
+  const std::uint32_t top = root();
+  // Both ends climb in step, until one finds the other's trail. Taking turns by depth would be
+  // shorter, but would mispredict every other branch.
+  std::uint32_t from = arc.from;
+  std::uint32_t to = arc.to;
+  for (std::uint32_t step = 0;; ++step) {
+    if (nodes[from].visit >= start && (from != top || (nodes[top].visit - start) % 2 == 1)) {
+      clock_ = start + 2 * step + 2;
+      return {step, (nodes[from].visit - start) / 2};
+    }
+    if (nodes[from].visit < start) nodes[from].visit = start + 2 * step;
+    if (nodes[to].visit >= start && (to != top || (nodes[top].visit - start) % 2 == 0)) {
+      clock_ = start + 2 * step + 2;
+      return {(nodes[to].visit - start) / 2, step};
+    }
+    if (nodes[to].visit < start) nodes[to].visit = start + 2 * step + 1;
+    from_path[step] = std::exchange(from, nodes[from].parent);
+    to_path[step] = std::exchange(to, nodes[to].parent);
+  }
+}
+
+void NetworkSimplex::try_pivot(const Arc& arc, double slack) {
+  const auto [from_length, to_length] = climb(arc);
+  const std::span from_path(from_path_.data(), from_length);
+  const std::span to_path(to_path_.data(), to_length);
+  // Rows and columns alternate on a path, so costs are taken in twos, which mostly cancel.
+  double magnitude = std::abs(arc.cost);
+  const auto rise_of = [&](std::span<const std::uint32_t> path) {
+    double rise = path.size() % 2 == 1 ? nodes_[path.back()].cost : 0;
+    double size = std::abs(rise);
+    for (std::size_t k = 1; k < path.size(); k += 2) {
+      rise += nodes_[path[k - 1]].cost + nodes_[path[k]].cost;
+      size += std::abs(rise);
+    }
+    magnitude += size;
+    return rise;
+  };
+  const double gain = rise_of(from_path) - rise_of(to_path) - arc.cost;
+  if (gain <= slack + 4 * kRoundoff<double> * magnitude) return;
+  exchange(arc, from_path, to_path);
   ++pivots_;
 }
 
 /// Sends mass down `from_path`, along `arc` and up `to_path`. The last arc to run dry leaves.
 void NetworkSimplex::exchange(const Arc& arc, std::span<const std::uint32_t> from_path,
                               std::span<const std::uint32_t> to_path) {
-  Node* const nodes = nodes_.data();
+  std::int64_t* const flows = flows_.data();
   std::int64_t amount = std::numeric_limits<std::int64_t>::max();
   std::size_t leaving = 0;
-  bool on_from_path = true;
-  for (std::size_t k = 0; k < from_path.size(); ++k) {
-    if (from_path[k] >= rows_ || nodes[from_path[k]].flow >= amount) continue;
-    amount = nodes[from_path[k]].flow;
-    leaving = k;
+  for (std::size_t k = 0; k < from_path.size() && amount > 0; k += 2) {
+    leaving = flows[from_path[k]] < amount ? k : leaving;
+    amount = std::min(amount, flows[from_path[k]]);
   }
-  for (std::size_t k = 0; k < to_path.size(); ++k) {
-    if (to_path[k] < rows_ || -nodes[to_path[k]].flow > amount) continue;
-    amount = -nodes[to_path[k]].flow;
+  // A column's arc is never empty, so this path cannot block a pivot that moves nothing.
+  bool on_from_path = true;
+  for (std::size_t k = 0; k < to_path.size() && amount > 0; k += 2) {
+    if (-flows[to_path[k]] > amount) continue;
+    amount = -flows[to_path[k]];
     leaving = k;
     on_from_path = false;
   }
+  if (amount > 0) {
+    for (const std::uint32_t line : from_path) flows[line] -= amount;
+    for (const std::uint32_t line : to_path) flows[line] += amount;
+  }
 
-  const std::span<const std::uint32_t> cut = on_from_path ? from_path : to_path;
-  const std::int64_t upwards = on_from_path ? amount : -amount;
-  const std::uint32_t moved = nodes[cut[leaving]].size;
-  for (const std::uint32_t line : on_from_path ? to_path : from_path) {
-    nodes[line].flow += upwards;
-    nodes[line].size += moved;
-  }
-  for (const std::uint32_t line : cut.subspan(leaving + 1)) {
-    nodes[line].flow -= upwards;
-    nodes[line].size -= moved;
-  }
   // The lines below the leaving arc turn over, and hang from the new one.
-  Node link{on_from_path ? arc.to : arc.from, moved, on_from_path ? arc.cost : -arc.cost, upwards};
-  for (const std::uint32_t line : cut.first(leaving + 1)) {
-    const Node old = std::exchange(nodes[line], link);
-    link = {line, moved - old.size, -old.cost, upwards - old.flow};
+  std::uint32_t parent = on_from_path ? arc.to : arc.from;
+  double cost = on_from_path ? arc.cost : -arc.cost;
+  std::int64_t flow = on_from_path ? amount : -amount;
+  for (const std::uint32_t line : (on_from_path ? from_path : to_path).first(leaving + 1)) {
+    nodes_[line].parent = std::exchange(parent, line);
+    cost = -std::exchange(nodes_[line].cost, cost);
+    flow = -std::exchange(flows[line], flow);
   }
 }
 
@@ -188,7 +218,12 @@ bool NetworkSimplex::improve(double slack, std::size_t passes) {
     measure_heights();
     const std::size_t before = pivots_;
     const std::size_t looked_at = gather_offers(slack);
-    for (const Offer& offer : offers_) try_pivot(arcs_[offer.arc], slack);
+    // Each pivot spoils some of the other offers, so only the best few are tried.
+    const auto tried = offers_.end() - std::min(std::ssize(offers_), 4 + std::ssize(nodes_) / 128);
+    std::ranges::nth_element(offers_, tried, {}, &Offer::gain);
+    std::ranges::sort(tried, offers_.end(), std::greater(), &Offer::gain);
+    for (auto offer = tried; offer != offers_.end(); ++offer) try_pivot(arcs_[offer->arc], slack);
+    offers_.erase(tried, offers_.end());
     seen += looked_at;
     fruitless_ = pivots_ == before ? fruitless_ + looked_at : 0;
   }
@@ -207,10 +242,10 @@ std::vector<NetworkSimplex::Flow> NetworkSimplex::plan() const {
   flows.reserve(root());
   for (std::uint32_t line = 0; line < root(); ++line) {
     const Node& node = nodes_[line];
-    if (node.parent == root() || node.flow == 0) continue;
+    if (node.parent == root() || flows_[line] == 0) continue;
     flows.push_back(
         {line < rows_ ? Arc{line, node.parent, node.cost} : Arc{node.parent, line, -node.cost},
-         static_cast<double>(std::abs(node.flow)) * kMassUnit});
+         static_cast<double>(std::abs(flows_[line])) * kMassUnit});
   }
   return flows;
 }
@@ -222,9 +257,10 @@ bool NetworkSimplex::is_rounding(double mass) const {
 double NetworkSimplex::cost() const {
   long double cost = 0;
   double paying = 0;
-  for (const Node& node : nodes_) {
+  for (std::uint32_t line = 0; line < root(); ++line) {
+    const Node& node = nodes_[line];
     if (node.parent == root() || node.cost == 0) continue;
-    const double mass = static_cast<double>(node.flow) * kMassUnit;
+    const double mass = static_cast<double>(flows_[line]) * kMassUnit;
     cost += mass * node.cost;
     paying = std::max(paying, std::abs(mass));
   }
@@ -233,8 +269,8 @@ double NetworkSimplex::cost() const {
 
 bool NetworkSimplex::complete() const {
   double units = 0;
-  for (const Node& node : nodes_) {
-    if (node.parent == root()) units += static_cast<double>(std::abs(node.flow));
+  for (std::uint32_t line = 0; line < root(); ++line) {
+    if (nodes_[line].parent == root()) units += static_cast<double>(std::abs(flows_[line]));
   }
   return is_rounding(units * kMassUnit);
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace otdist {
@@ -51,13 +52,12 @@ class NetworkSimplex {
   [[nodiscard]] std::size_t pivots() const { return pivots_; }
 
  private:
-  /// A line, and the arc that joins it to its parent. Arcs lead from rows to columns, from rows to
-  /// the root and from the root to columns, so both numbers are negated for a column.
+  /// A line's arc to its parent. Arcs lead from rows to columns, from rows to the root and from the
+  /// root to columns, so the cost and the flow are negated for a column.
   struct Node {
     std::uint32_t parent = 0;
-    std::uint32_t size = 1;  ///< Of its subtree.
+    std::uint32_t visit = 0;  ///< When a climb last passed.
     double cost = 0;
-    std::int64_t flow = 0;
   };
   struct Offer {
     double gain;
@@ -69,12 +69,16 @@ class NetworkSimplex {
   void measure_heights();
   /// Returns how many arcs it looked at.
   std::size_t gather_offers(double slack);
+  /// Fills the paths from the arc's ends up to where they meet, and returns their lengths.
+  std::pair<std::size_t, std::size_t> climb(const Arc& arc);
   void try_pivot(const Arc& arc, double slack);
   void exchange(const Arc& arc, std::span<const std::uint32_t> from_path,
                 std::span<const std::uint32_t> to_path);
 
   std::uint32_t rows_ = 0;
   std::vector<Node> nodes_;
+  std::vector<std::int64_t> flows_;
+  std::uint32_t clock_ = 0;
   std::vector<Arc> arcs_;  ///< Each line's arc with the root comes first.
   std::size_t next_arc_ = 0;
   std::size_t fruitless_ = 0;  ///< Arcs looked at since the last pivot.

@@ -70,14 +70,14 @@ LineValues CostMatrix::collect(LineValues sides) const {
   return sums;
 }
 
-void CostMatrix::label_cells(const Block::Tile& rows, const Block::Tile& columns,
+void CostMatrix::label_cells(const Block::Tile& rows, const Block::Tile& columns, bool tight,
                              std::vector<LabelTable::Cell>& cells) const {
   const std::size_t width = columns.runs.size();
   cells.resize(rows.runs.size() * width);
   if (transposed_) {
-    labels_->fill(columns.runs, rows.runs, {cells.data(), 1, width});
+    labels_->fill(columns.runs, rows.runs, tight, {cells.data(), 1, width});
   } else {
-    labels_->fill(rows.runs, columns.runs, {cells.data(), width, 1});
+    labels_->fill(rows.runs, columns.runs, tight, {cells.data(), width, 1});
   }
 }
 

@@ -61,8 +61,8 @@ class CostMatrix {
   [[nodiscard]] LabelPair table_pair(std::uint32_t row_label, std::uint32_t column_label) const {
     return transposed_ ? LabelPair{column_label, row_label} : LabelPair{row_label, column_label};
   }
-  /// The cells of a tile, one per row run and column run, row-major.
-  void label_cells(const Block::Tile& rows, const Block::Tile& columns,
+  /// The cells of a tile, one per row run and column run, row-major. See `LabelTable::fill`.
+  void label_cells(const Block::Tile& rows, const Block::Tile& columns, bool tight,
                    std::vector<LabelTable::Cell>& cells) const;
 
   /// The feature cost at a squared distance.

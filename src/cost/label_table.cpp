@@ -20,17 +20,33 @@ LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block&
   solved_.resize(rows_.points.points.size());
   lazy_ = !distance_->closed_form();
   cap_ = distance_->cap();
+  if (lazy_) {
+    centre_points<float>();
+  } else {
+    centre_points<double>();
+  }
+}
 
+template <class Real>
+void LabelTable::centre_points() {
   const Rows& points = rows_.points.points;
-  origin_.resize(points.width());
-  for (std::size_t k = 0; k < points.size(); ++k)
-    points.add_to(k, 1 / static_cast<double>(points.size()), origin_.data());
+  std::vector<double> centre(points.width());
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    points.add_to(k, 1 / static_cast<double>(points.size()), centre.data());
+  }
   double largest = 0;
   for (SideLabels* side : {&rows_, &columns_}) {
-    side->norms = squared_distances(side->points.points, origin_);
+    side->norms = squared_distances(side->points.points, centre);
     for (const double norm : side->norms) largest = std::max(largest, norm);
   }
   unit_ = largest > 0 ? std::sqrt(largest) : 1;
+  for (SideLabels* side : {&rows_, &columns_}) {
+    auto& values = std::get<Buffer<Real>>(side->centred);
+    values.resize(side->norms.size() * centre.size());
+    for (std::size_t k = 0; k < side->norms.size(); ++k) {
+      side->points.points.centred(k, centre.data(), 1 / unit_, values.data() + k * centre.size());
+    }
+  }
 }
 
 LabelTable::SideLabels LabelTable::fetch(Side side, const Block& block) {
@@ -73,9 +89,11 @@ void LabelTable::fill_from_points(std::span<const LabelRun> rows, std::span<cons
                         Buffer<Real>& values) {
     values.resize(runs.size() * width);
     std::vector<std::pair<double, double>> norms_and_extras;
+    norms_and_extras.reserve(runs.size());
     for (std::size_t k = 0; k < runs.size(); ++k) {
       const std::size_t place = side.place(runs[k].label);
-      side.points.points.centred(place, origin_.data(), 1 / unit_, &values[k * width]);
+      std::copy_n(std::get<Buffer<Real>>(side.centred).data() + place * width, width,
+                  values.data() + k * width);
       norms_and_extras.emplace_back(side.norms[place], side.points.extras[place]);
     }
     return norms_and_extras;
@@ -104,7 +122,7 @@ void LabelTable::fill_from_points(std::span<const LabelRun> rows, std::span<cons
   }
 }
 
-void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
+void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, bool tight,
                       Cells out) const {
   if (rows.size() * columns.size() <= 16) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -113,17 +131,21 @@ void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> 
     }
     return;
   }
-  if (lazy_) {
+  if (lazy_ && !tight) {
+    std::fill_n(out.first, rows.size() * columns.size(), Cell{0, State::bounded});
+  } else if (lazy_) {
     fill_from_points<float>(rows, columns, out);
   } else {
     fill_from_points<double>(rows, columns, out);
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::vector<Solved>& solved = solved_[rows_.place(rows[i].label)];
-    auto next = std::ranges::lower_bound(solved, columns.front().label, {}, &Solved::column);
-    for (std::size_t j = 0; j < columns.size() && next != solved.end(); ++j) {
-      while (next != solved.end() && next->column < columns[j].label) ++next;
-      if (next != solved.end() && next->column == columns[j].label) out(i, j) = cell_of(*next);
+    auto column = columns.begin();
+    for (auto next = std::ranges::lower_bound(solved, column->label, {}, &Solved::column);
+         next != solved.end() && next->column <= columns.back().label; ++next) {
+      while (column->label < next->column) ++column;
+      if (column->label == next->column)
+        out(i, static_cast<std::size_t>(column - columns.begin())) = cell_of(*next);
     }
     const auto own = std::ranges::lower_bound(columns, rows[i].label, {}, &LabelRun::label);
     if (symmetric_ && own != columns.end() && own->label == rows[i].label) {

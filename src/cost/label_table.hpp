@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "cost/block.hpp"
@@ -41,8 +42,10 @@ class LabelTable {
 
   [[nodiscard]] Cell cell(LabelPair pair) const;
 
-  /// Writes the cells of `rows` against `columns`, whose labels ascend.
-  void fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, Cells out) const;
+  /// Writes the cells of `rows` against `columns`, whose labels ascend. Unless `tight`, an unsolved
+  /// pair's bound may be just 0.
+  void fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, bool tight,
+            Cells out) const;
 
   /// Collective. Solves the pairs that any rank wants, and returns how many they are.
   std::size_t solve(std::vector<LabelPair> wanted);
@@ -56,7 +59,9 @@ class LabelTable {
     std::vector<std::uint32_t> ids;    ///< The caller's label for each of the cloud's.
     std::vector<std::int32_t> places;  ///< In `points`, or −1 for a label of other blocks.
     LabelPoints points;
-    std::vector<double> norms;  ///< The points' squared distances from `origin_`.
+    std::vector<double> norms;  ///< The points' squared distances from their common centre.
+    /// Less that centre, in `unit_`s: floats for bounds, doubles for values.
+    std::tuple<Buffer<float>, Buffer<double>> centred;
 
     [[nodiscard]] std::size_t place(std::uint32_t label) const {
       return static_cast<std::size_t>(places[label]);
@@ -68,6 +73,8 @@ class LabelTable {
     double cost = 0;
   };
 
+  template <class Real>
+  void centre_points();
   SideLabels fetch(Side side, const Block& block);
   template <class Real>
   void fill_from_points(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
@@ -85,7 +92,6 @@ class LabelTable {
   bool symmetric_;
   bool lazy_ = false;
   double cap_ = 0;
-  std::vector<double> origin_;  ///< Points are centred here and divided by `unit_` for products.
   double unit_ = 1;
   SideLabels rows_;
   SideLabels columns_;

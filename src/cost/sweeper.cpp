@@ -132,7 +132,8 @@ class Sweep {
         slot ? *slot : slot.emplace(Worker{{matrix_, features_, potentials_, settings_.epsilon}});
     const Block::Tile& rows = matrix_.rows().tiles[row_tile];
     const Block::Tile& columns = matrix_.columns().tiles[column_tile];
-    matrix_.label_cells(rows, columns, worker.cells);
+    const bool uses_bounds = !revisiting_ && settings_.unsolved != UnsolvedPairs::leave_out;
+    matrix_.label_cells(rows, columns, uses_bounds, worker.cells);
     worker.patches.resize(worker.cells.size());
     std::ranges::transform(worker.cells, worker.patches.begin(),
                            [&](LabelTable::Cell cell) { return patch_for(cell); });
@@ -143,7 +144,7 @@ class Sweep {
 
     const Tile<Real> tile = worker.evaluator.evaluate(row_tile, column_tile, worker.patches);
     const double top = worker.evaluator.top() * settings_.epsilon;
-    bounds_.remember(row_tile, column_tile, top);
+    if (!revisiting_) bounds_.remember(row_tile, column_tile, top);
     if (top < floor(row_tile, column_tile)) return;
     for (std::size_t k = 0; k < worker.patches.size(); ++k) {
       const Patch& patch = worker.patches[k];

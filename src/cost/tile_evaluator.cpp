@@ -64,6 +64,12 @@ void TileEvaluator<Real>::evaluate_run(const Block::Tile& columns, Range rows, c
     const Range points = columns.runs[run].points;
     return Range{points.begin - columns.points.begin, points.end - columns.points.begin};
   };
+  if (std::ranges::none_of(patches,
+                           [](const Patch& patch) { return patch.shown || patch.watched; })) {
+    std::fill_n(exponents, rows.size() * features_.stride(), kernels::kAbsent);
+    top_ = kInfinity;
+    return;
+  }
   const double common = load_rows(rows);
   for (std::size_t run = 0; run < patches.size(); ++run) {
     const double shift = common - patches[run].label_cost * per_epsilon_;

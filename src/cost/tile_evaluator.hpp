@@ -28,7 +28,7 @@ class TileEvaluator {
   /// call.
   Tile<Real> evaluate(std::size_t row_tile, std::size_t column_tile, std::span<Patch> patches);
 
-  /// The largest exponent of the last tile, shown or not.
+  /// No exponent of the last tile, shown or not, is larger.
   [[nodiscard]] double top() const { return top_; }
 
  private:

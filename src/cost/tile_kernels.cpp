@@ -110,17 +110,18 @@ void add_exponentials(const Real* exponents, Real weight, Real negligible, Real*
   }
 }
 
-/// Appends the indices of the lanes in `mask`, counted from `first`.
 template <class D>
-HWY_INLINE std::uint32_t* append_lanes(D d, hn::Mask<D> mask, std::size_t first,
-                                       std::uint32_t* out) {
-  const hn::Rebind<std::uint32_t, D> indices;
-  std::array<std::uint8_t, 8> bits{};
-  hn::StoreMaskBits(d, mask, bits.data());
-  // Compressing in registers: straight to memory is very slow on some processors.
-  hn::StoreU(hn::CompressBits(hn::Iota(indices, static_cast<std::uint32_t>(first)), bits.data()),
-             indices, out);
-  return out + hn::CountTrue(d, mask);
+HWY_INLINE std::uint64_t bits_of(D d, hn::Mask<D> mask) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(d, mask, bytes.data());
+  return bytes[0] | std::uint64_t{bytes[1]} << 8;
+}
+
+/// Appends the positions of the set bits, counted from `first`.
+HWY_INLINE std::uint32_t* append_bits(std::uint64_t bits, std::size_t first, std::uint32_t* out) {
+  for (; bits != 0; bits &= bits - 1)
+    *out++ = static_cast<std::uint32_t>(first + std::countr_zero(bits));
+  return out;
 }
 
 template <class Real>
@@ -131,17 +132,19 @@ RowSums scan_row(const RowScan<Real>& shared) {
   const RowScan<Real> row = shared;
   std::uint32_t* row_hit = row.row_hits;
   std::uint32_t* column_hit = row.column_hits;
-  for (std::size_t j = 0; j < row.columns; j += hn::Lanes(d)) {
-    const auto z = hn::LoadU(d, row.exponents + j);
-    const auto key = hn::Add(z, hn::LoadU(d, row.noise + j));
-    const auto for_row = hn::Gt(hn::Add(key, hn::LoadU(d, row.column_log_weights + j)),
-                                hn::Set(d, row.row_threshold));
-    const auto for_column = hn::Gt(hn::Add(key, hn::Set(d, row.row_log_weight)),
-                                   hn::LoadU(d, row.column_thresholds + j));
-    // With AVX-512, appending nothing is cheaper than mispredicting this branch.
-    if (HWY_TARGET > HWY_AVX3 && hn::AllFalse(d, hn::Or(for_row, for_column))) continue;
-    row_hit = append_lanes(d, for_row, j, row_hit);
-    column_hit = append_lanes(d, for_column, j, column_hit);
+  for (std::size_t first = 0; first < row.columns; first += 64) {
+    std::uint64_t for_row = 0;
+    std::uint64_t for_column = 0;
+    for (std::size_t j = first; j < std::min(first + 64, row.columns); j += hn::Lanes(d)) {
+      const auto key = hn::Add(hn::LoadU(d, row.exponents + j), hn::LoadU(d, row.noise + j));
+      const auto in_row = hn::Add(key, hn::LoadU(d, row.column_log_weights + j));
+      const auto in_column = hn::Add(key, hn::Set(d, row.row_log_weight));
+      for_row |= bits_of(d, hn::Gt(in_row, hn::Set(d, row.row_threshold))) << (j - first);
+      for_column |= bits_of(d, hn::Gt(in_column, hn::LoadU(d, row.column_thresholds + j)))
+                    << (j - first);
+    }
+    row_hit = append_bits(for_row, first, row_hit);
+    column_hit = append_bits(for_column, first, column_hit);
   }
   RowSums sums{.row_hits = static_cast<std::size_t>(row_hit - row.row_hits),
                .column_hits = static_cast<std::size_t>(column_hit - row.column_hits)};

@@ -66,7 +66,7 @@ struct RowScan {
   const Real* column_log_weights;
   const Real* column_thresholds;
   /// Receive the columns where exponent + noise + the other line's log weight passes the row's
-  /// threshold, and the column's. They have room for a vector more than `columns`.
+  /// threshold, and the column's.
   std::uint32_t* row_hits;
   std::uint32_t* column_hits;
 };

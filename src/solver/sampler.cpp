@@ -97,8 +97,8 @@ void Sampler::scan(const Tile<Real>& tile) {
   alignas(64) std::array<Real, kLongestTileRow> log_weights{};
   alignas(64) std::array<Real, kLongestTileRow> thresholds{};
   alignas(64) std::array<Real, kLongestTileRow> sums{};
-  std::array<std::uint32_t, kLongestTileRow + kTileStep> row_hits{};
-  std::array<std::uint32_t, kLongestTileRow + kTileStep> column_hits{};
+  std::array<std::uint32_t, kLongestTileRow> row_hits{};
+  std::array<std::uint32_t, kLongestTileRow> column_hits{};
   // Whatever the exponents, the columns past the end must never be picked.
   log_weights.fill(std::numeric_limits<Real>::lowest());
   thresholds.fill(std::numeric_limits<Real>::max());

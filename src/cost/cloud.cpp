@@ -13,7 +13,7 @@ namespace {
 /// whose bounds are tight. Either way every thread should get several.
 std::size_t choose_tile_rows(const Communicator& comm, const Sample& sample) {
   const std::size_t workers = all_sum(comm, thread_count());
-  const std::size_t largest = sample.rows.width() > 16 ? 256 : 128;
+  const std::size_t largest = sample.rows.width() > 16 ? kMostTileRows : kMostTileRows / 2;
   return std::min(largest, round_up(divide_up(sample.total_rows, 4 * workers), kTileStep));
 }
 

@@ -11,6 +11,7 @@ namespace otdist {
 
 /// Tiles have a multiple of this many rows, but for each rank's last.
 inline constexpr std::size_t kTileStep = 32;
+inline constexpr std::size_t kMostTileRows = 256;
 
 /// This rank's piece of a weighted point set, as the solvers want it: in spatial order, cut into
 /// tiles that are dealt round the ranks. Dealing keeps ranks even when bounds rule tiles out.

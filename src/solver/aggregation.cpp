@@ -7,8 +7,6 @@
 #include <bit>
 #include <limits>
 
-#include "solver/tune.hpp"
-
 namespace otdist {
 namespace {
 
@@ -151,8 +149,7 @@ Aggregation::Aggregation(const SparsePlan& plan, const LineValues& factors)
   EdgeLists lists = column_graph(plan, factors, own_nodes);
   std::size_t nodes = plan.matrix().columns().piece.total;
   // Solving the coarsest graph then costs less than a product with the plan.
-  const std::size_t few =
-      std::min<std::size_t>(TUNE("AK", 500), std::lround(TUNE("AQ", 3) * std::sqrt(nodes)));
+  const std::size_t few = std::min<std::size_t>(500, std::lround(3 * std::sqrt(nodes)));
   while (levels_.empty() || nodes > few) {
     auto [parents, count] = merge_strongest(comm_, lists, nodes);
     if (count == nodes && !levels_.empty()) return;

@@ -1,7 +1,6 @@
 #include "solver/balance.hpp"
 
 #include <algorithm>
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
@@ -11,6 +10,8 @@ constexpr double kMaxRange = 30;
 /// Without pruning, they only have to stay clear of overflow.
 constexpr double kMaxUnprunedRange = 120;
 constexpr int kMostRounds = 12;
+/// Pruning that would keep more than this share is not worth the tighter range.
+constexpr double kMostKept = 0.7;
 /// The factor that stands in for infinity where a line has lost all its mass to underflow.
 constexpr double kLargestFactor = 1e200;
 
@@ -62,8 +63,8 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
     SparsePlan plan = candidates.weigh(potentials, goal.epsilon, goal.counting);
     const LineValues factors = first_factors(plan, targets);
     const bool pruned = plan.prune(pruning_limits(targets, factors, goal.depth, matrix.symmetric()),
-                                   factors, TUNE("PK", 0.7));
-    const double max_range = pruned ? TUNE("MR", kMaxRange) : kMaxUnprunedRange;
+                                   factors, kMostKept);
+    const double max_range = pruned ? kMaxRange : kMaxUnprunedRange;
     const LineValues logs = each(factors, std::log);
     absorb(potentials, logs, goal.epsilon);
 

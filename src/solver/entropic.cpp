@@ -2,12 +2,13 @@
 
 #include "solver/certificate.hpp"
 #include "solver/first_guess.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
 
 constexpr int kMaxSweeps = 60;
+/// Label pairs that are left unsolved hold less than exp(−this) of any line, whatever the width.
+constexpr double kLeastLabelDepth = 7;
 
 /// Exponents below minus this hold too little mass to matter.
 double negligible_depth(double epsilon, const Accuracy& accuracy) {
@@ -39,7 +40,6 @@ class EntropicSolver {
       const double estimate = steer();
       const bool last = all_labels && (budget_.spent() || sweeps >= kMaxSweeps);
       const double gap = all_labels ? bound_from_below(estimate) : kInfinity;
-      TRACE("  estimate %.9g lower %.9g gap/width %.3g", estimate, bounds_.lower, gap / width_);
       if ((gap <= 0.8 * width_ && !search_.cut_short()) || last) {
         Transport result = close();
         if (result.converged || last) return result;
@@ -66,7 +66,7 @@ class EntropicSolver {
         number == 1 ? search_.guess.unsolved : UnsolvedPairs::solve_if_needed;
     const double share = number == 1 ? 1 : 0.03 * width_ / epsilon_;
     const double label_depth =
-        matrix.symmetric() ? depth_ : std::clamp(-std::log(share), TUNE("LD", 7), depth_);
+        matrix.symmetric() ? depth_ : std::clamp(-std::log(share), kLeastLabelDepth, depth_);
     search_.sweep(epsilon_, unsolved, label_depth);
     return unsolved == UnsolvedPairs::solve_if_needed || !matrix.label_table().lazy();
   }
@@ -77,8 +77,7 @@ class EntropicSolver {
     // Iterations are cheap beside a sweep of wide rows. Otherwise steer only as finely as the
     // bounds need.
     const bool wide = search_.sweeper().matrix().width() >= 128;
-    const double needed =
-        width_ > 0 ? TUNE("SG", 0.002) * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
+    const double needed = width_ > 0 ? 0.002 * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
     const double estimate = search_.steer(std::min({needed, steering_error_, wide ? 3e-4 : 2e-3}));
     width_ = accuracy_.width(std::max(estimate, bounds_.lower));
     return estimate;
@@ -98,8 +97,6 @@ class EntropicSolver {
     Potentials& potentials = search_.guess.potentials;
     sketch.candidates.refine(sketch.candidates.weigh(potentials, epsilon_, Counting::itself),
                              refinement_ * width_, budget_.run());
-    TRACE("  refined");
-    const auto before = budget_.run().iterations;
     ClosedPlan closed =
         close_plan(sketch, potentials, {epsilon_, Counting::itself, accuracy_.tolerance, depth_},
                    width_, budget_);
@@ -108,9 +105,6 @@ class EntropicSolver {
     bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
     bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
     history_.push_back(bounds_);
-    TRACE("  closed its %ld err %.2g rest %.3g [%.9g %.9g] gap/width %.3g",
-          budget_.run().iterations - before, closed.marginal_error, closed.remainder_mass,
-          bounds_.lower, closed.upper_bound, (closed.upper_bound - bounds_.lower) / width_);
     const bool converged = closed.upper_bound - bounds_.lower <= accuracy_.width(bounds_.lower) &&
                            closed.marginal_error <= std::max(accuracy_.tolerance, 1e-12);
     return {.cost = bounds_,
@@ -133,12 +127,13 @@ class EntropicSolver {
     choose_format(stalled && stalls_ % 2 == 0);
   }
 
-  /// Collective. The solver's own memory covers 64 picks a line. More may take half the spare.
+  /// Collective. The solver's own memory covers the usual picks. More may take half the spare.
   bool can_double_picks() {
     const CostMatrix& matrix = search_.sweeper().matrix();
     const std::size_t lines =
         all_max(matrix.comm(), matrix.rows().size() + matrix.columns().size());
-    const std::size_t extra = lines * kSolverBytesPerLine * (2 * search_.picks - 64) / 64;
+    const std::size_t extra =
+        lines * kSolverBytesPerLine * (2 * search_.picks - kUsualPicks) / kUsualPicks;
     return extra <= accuracy_.spare_memory / 2;
   }
 

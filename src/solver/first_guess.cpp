@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "solver/soft_minimum.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
@@ -11,6 +10,9 @@ namespace {
 constexpr std::size_t kStride = 8;
 constexpr std::size_t kFewPoints = 256;
 constexpr double kDepth = 10;
+constexpr int kMostRounds = 12;
+/// The share of a row that a label pair's bound must promise for a coarse level to solve it.
+constexpr double kRivalShare = 0.003;
 
 /// Finest first.
 std::vector<CostMatrix> levels_of(const CostMatrix& matrix) {
@@ -38,7 +40,6 @@ Guess extend(Guess guess, const CostMatrix& coarse, const CostMatrix& fine, Form
   };
   guess.potentials = {against(fine, coarse, guess.potentials.columns),
                       against(fine.transposed(), coarse.transposed(), guess.potentials.rows)};
-  TRACE("extended");
   return guess;
 }
 
@@ -60,18 +61,17 @@ Guess settle(const CostMatrix& matrix, Format format, Guess guess, double epsilo
   UnsolvedPairs unsolved = search.guess.unsolved;
   double level_epsilon = search.guess.epsilon;
   std::size_t pairs = 0;
-  for (int round = 0; round < 12; ++round) {
+  for (int round = 0; round < kMostRounds; ++round) {
     // Above the final ε rows have few partners, and only label pairs that rival those are wanted.
-    const double columns =
+    const auto columns =
         static_cast<double>(std::min(matrix.rows().piece.total, matrix.columns().piece.total));
     const double label_depth =
-        level_epsilon > epsilon ? std::min(0.0, -std::log(columns * TUNE("CL", 0.003))) : 0;
+        level_epsilon > epsilon ? std::min(0.0, -std::log(columns * kRivalShare)) : 0;
     search.sweep(level_epsilon, unsolved, label_depth);
     if (search.guess.epsilon > 2 * level_epsilon) search.steer(0.02);
     search.guess.epsilon = level_epsilon;
     search.sharpen(epsilon);
-    const bool resolved =
-        !search.cut_short() && search.guess.epsilon > level_epsilon / TUNE("RS", 5);
+    const bool resolved = !search.cut_short() && search.guess.epsilon > level_epsilon / 5;
     level_epsilon = search.guess.epsilon;
     const std::size_t new_pairs = search.sketch().label_pairs_solved;
     pairs += new_pairs;
@@ -89,8 +89,7 @@ Guess first_guess(const CostMatrix& matrix, double epsilon, double scale, Precis
                   IterationBudget& budget) {
   std::vector<CostMatrix> levels = levels_of(matrix);
   const Format format = steering_format(matrix, epsilon, precision);
-  Guess guess =
-      cold_guess(levels.back(), std::max(epsilon, scale / TUNE("CS", 16)), format, budget.run());
+  Guess guess = cold_guess(levels.back(), std::max(epsilon, scale / 16), format, budget.run());
   for (; levels.size() > 1; levels.pop_back()) {
     guess = settle(levels.back(), format, std::move(guess), epsilon, budget);
     guess =

@@ -4,20 +4,19 @@
 
 #include "core/random.hpp"
 #include "cost/tile_kernels.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
 
 constexpr std::size_t kNoiseOffsets = 8192;
-constexpr std::size_t kLongestTileRow = 256;
+constexpr double kLongLine = 4000;
 
 /// The quantiles of the noise, shuffled. Each tile row reads a stretch from a random offset, which
 /// costs one load where drawing would cost more than the rest of the scan.
 template <class Real>
 const std::vector<Real>& noise_table() {
   static const std::vector<Real> kTable = [] {
-    std::vector<Real> table(kNoiseOffsets + kLongestTileRow);
+    std::vector<Real> table(kNoiseOffsets + kMostTileRows);
     RandomStream random(0, 0);
     for (std::size_t k = 0; k < kNoiseOffsets; ++k) {
       const double rarity = -std::log((static_cast<double>(k) + 0.5) / kNoiseOffsets);
@@ -25,7 +24,7 @@ const std::vector<Real>& noise_table() {
           static_cast<Real>(std::max(rarity, kNoiseKnee + (rarity - kNoiseKnee) * kNoiseStretch));
       std::swap(table[k], table[random.bits() % (k + 1)]);
     }
-    std::copy_n(table.begin(), kLongestTileRow, table.begin() + kNoiseOffsets);
+    std::copy_n(table.begin(), kMostTileRows, table.begin() + kNoiseOffsets);
     return table;
   }();
   return kTable;
@@ -35,7 +34,7 @@ const std::vector<Real>& noise_table() {
 /// its picks, but unevenly where the plan is local.
 std::size_t picks_here(std::size_t picks, const Block& lines, const Block& along) {
   const double for_length =
-      std::clamp(static_cast<double>(along.piece.total) / TUNE("PS", 4000), TUNE("PM", 0.4), 1.0);
+      std::clamp(static_cast<double>(along.piece.total) / kLongLine, 0.4, 1.0);
   const double here = static_cast<double>(picks) * for_length / std::sqrt(lines.axis.comm().size());
   return std::max<std::size_t>(std::min<std::size_t>(picks, 20), std::lround(here));
 }
@@ -93,12 +92,12 @@ void Sampler::scan(const Tile<Real>& tile) {
   TileState& down = column_tiles_[tile.column_tile];
   const std::scoped_lock lock(down.mutex);
 
-  alignas(64) std::array<Real, kLongestTileRow> weights{};
-  alignas(64) std::array<Real, kLongestTileRow> log_weights{};
-  alignas(64) std::array<Real, kLongestTileRow> thresholds{};
-  alignas(64) std::array<Real, kLongestTileRow> sums{};
-  std::array<std::uint32_t, kLongestTileRow> row_hits{};
-  std::array<std::uint32_t, kLongestTileRow> column_hits{};
+  alignas(64) std::array<Real, kMostTileRows> weights{};
+  alignas(64) std::array<Real, kMostTileRows> log_weights{};
+  alignas(64) std::array<Real, kMostTileRows> thresholds{};
+  alignas(64) std::array<Real, kMostTileRows> sums{};
+  std::array<std::uint32_t, kMostTileRows> row_hits{};
+  std::array<std::uint32_t, kMostTileRows> column_hits{};
   // Whatever the exponents, the columns past the end must never be picked.
   log_weights.fill(std::numeric_limits<Real>::lowest());
   thresholds.fill(std::numeric_limits<Real>::max());

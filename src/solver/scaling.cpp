@@ -4,7 +4,6 @@
 
 #include "cost/tile_kernels.hpp"
 #include "solver/aggregation.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
@@ -72,22 +71,22 @@ class NewtonScaling {
   /// Aggregation costs as much as twenty products, so it waits until plain steps prove slow.
   void refresh_aggregation() {
     if (!budget_.ill_conditioned) return;
-    if (aggregation_ && range_of(comm_, added(at_.logs, -1, aggregated_at_)) < TUNE("AR", 3))
-      return;
+    if (aggregation_ && range_of(comm_, added(at_.logs, -1, aggregated_at_)) < 3) return;
     aggregation_.emplace(plan_, LineValues{row_factors_, at_.factors});
     aggregated_at_ = at_.logs;
   }
 
   /// Solves (H + D) · step = gradient by preconditioned conjugate gradients. H is a graph
   /// Laplacian, so with D = |gradient| / radius no part of the step exceeds the radius, and the
-  /// damping fades as the gradient does.
+  /// damping fades as the gradient does. Its floor keeps clusters whose imbalance is within the
+  /// goal
+  /// from drifting.
   Vector newton_direction(const Vector& gradient, double goal) {
     const std::size_t size = gradient.size();
     const Vector& factors = at_.factors;
     const Vector row_weights = quotient(row_factors_, at_.row_sums);
     const Vector damping = tabulate(size, [&](std::size_t j) {
-      return (std::abs(gradient[j]) + std::max(TUNE("DF", 0.5) * goal, 1e-11) * masses_[j]) /
-             budget_.radius;
+      return (std::abs(gradient[j]) + std::max(0.5 * goal, 1e-11) * masses_[j]) / budget_.radius;
     });
     const Vector diagonal = added(masses_, 1, damping);
     const Vector overlaps = plan_.gram_diagonal(row_weights);
@@ -100,13 +99,12 @@ class NewtonScaling {
       return aggregation_ ? added(singly, 1, aggregation_->correction(residual)) : singly;
     };
 
-    const double enough =
-        std::max(goal / 2, error_ * std::min(TUNE("FO", 0.15), TUNE("FP", 3) * std::sqrt(error_)));
+    const double enough = std::max(goal / 2, error_ * std::min(0.15, 3 * std::sqrt(error_)));
     Vector step(size);
     Vector residual = gradient;
     Vector direction = precondition(residual);
     double energy = dot(comm_, residual, direction);
-    const int limit = aggregation_ ? 100 : TUNE("PL", 25);
+    const int limit = aggregation_ ? 100 : 25;
     int iteration = 0;
     for (; iteration < limit && budget_.take(); ++iteration) {
       Vector image = plan_.gram_times(row_weights, product(factors, direction));
@@ -127,9 +125,6 @@ class NewtonScaling {
       direction = added(preconditioned, next / energy, direction);
       energy = next;
     }
-    if (TUNE("TRACE", 0) > 1)
-      TRACE("      newton err %.2g cg %d agg %d radius %.2g", error_, iteration,
-            aggregation_.has_value(), budget_.radius);
     if (iteration == limit) budget_.ill_conditioned = true;
     for (double& part : step) part = std::clamp(part, -2 * budget_.radius, 2 * budget_.radius);
     return step;

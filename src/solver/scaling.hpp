@@ -8,7 +8,8 @@
 
 namespace otdist {
 
-/// Counts a solver's iterations, each about one product with the plan and one with its transpose.
+/// Counts a solver's iterations, each about one product with the plan and one with its transpose,
+/// and carries what one scaling learnt about the problem to the next.
 class IterationBudget {
  public:
   IterationBudget(Run& run, std::int64_t limit) : run_(run), left_(limit) {}
@@ -34,7 +35,7 @@ class IterationBudget {
 
   /// Set once plain Newton steps prove slow, after which they start with aggregation at once.
   bool ill_conditioned = false;
-  double radius = 3;
+  double radius = 3;  ///< The longest Newton step that has lately been safe, in ε.
 
  private:
   Run& run_;

@@ -1,15 +1,19 @@
 #include "solver/search.hpp"
 
 #include <algorithm>
+
 #include "solver/links.hpp"
 #include "solver/soft_minimum.hpp"
-#include "solver/tune.hpp"
 
 namespace otdist {
 namespace {
 
 /// Below this width a sweep costs less than iterating on its candidates.
 constexpr std::size_t kWide = 24;
+constexpr std::size_t kNarrowPicks = 32;
+/// A coarse level's ε is low enough once rows share their mass among this few columns.
+constexpr double kFewPartners = 6;
+constexpr int kMostHeatings = 12;
 /// The marginal error to which each ε on the way down is solved.
 constexpr double kStageError = 1e-3;
 
@@ -45,7 +49,7 @@ Format steering_format(const CostMatrix& matrix, double epsilon, Precision preci
 Search::Search(const CostMatrix& matrix, Format format, Guess start, double depth,
                IterationBudget& budget)
     : guess(std::move(start)),
-      picks(matrix.width() >= kWide ? TUNE("PW", 64) : TUNE("PN", 32)),
+      picks(matrix.width() >= kWide ? kUsualPicks : kNarrowPicks),
       sweeper_(matrix, format),
       depth_(depth),
       budget_(budget) {
@@ -86,18 +90,18 @@ LineValues Search::floors(double epsilon, UnsolvedPairs unsolved) {
   if (guess.unsolved == UnsolvedPairs::use_bounds && unsolved != guess.unsolved) {
     return {Vector(matrix.rows().size(), kNoFloor), Vector(matrix.columns().size(), kNoFloor)};
   }
-  // Where points are sparse, the potentials are uncertain by about the cost across a tile.
+  // Where points are sparse, potentials are uncertain by about the cost across a tile. Those of a
+  // symmetric matrix are known to within a few ε.
   LineValues floors = sweeper_.bounds().tile_extents();
-  const double uncertainty = matrix.symmetric() ? 0 : TUNE("UF", 2) / epsilon;
   for (Vector* side : {&floors.rows, &floors.columns}) {
     for (double& floor : *side) {
-      floor = std::max(
-          kNoFloor,
-          -depth_ - 2 - (uncertainty > 0 ? uncertainty * floor + 4 * guess.epsilon / epsilon : 0));
+      const double uncertainty = matrix.symmetric() ? 0 : 2 * floor + 4 * guess.epsilon;
+      floor = std::max(kNoFloor, -depth_ - 2 - uncertainty / epsilon);
     }
   }
   if (!sketch_ || sketch_->epsilon != epsilon || cut_short_) return floors;
   const LineValues expected = expected_thresholds(*sketch_, guess.potentials);
+  // A little lower than expected, as a floor that is too high would cost picks.
   const double highest = -std::log(static_cast<double>(picks));
   const auto raised = [&](const Vector& lowest, const Vector& likely) {
     return tabulate(lowest.size(), [&](std::size_t k) {
@@ -125,14 +129,6 @@ void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
   if (!symmetric) add_links(*sketch_, support, depth_, sweeps_);
   guess = {sketch_->potentials, std::max(guess.epsilon, std::min(sketch_->disorder / 2, hottest())),
            unsolved};
-  TRACE(
-      "sweep %zux%zu eps %.3g fmt %d cand/row %.1f rest %.3g measured %d/%d disorder %.3g pairs "
-      "%zu",
-      sweeper_.matrix().rows().piece.total, sweeper_.matrix().columns().piece.total, epsilon,
-      (int)sweeper_.features().format(),
-      1.0 * sketch_->candidates.pattern().size() / sweeper_.matrix().rows().size(),
-      sketch_->remainder.share, sketch_->remainder.measured, sketch_->remainder.usable,
-      sketch_->disorder / epsilon, sketch_->label_pairs_solved);
 }
 
 Balanced Search::anneal(double epsilon, const LineValues& targets, double error) {
@@ -144,15 +140,10 @@ Balanced Search::anneal(double epsilon, const LineValues& targets, double error)
     const bool last = guess.epsilon <= 2 * epsilon;
     if (last) guess.epsilon = epsilon;
     const double goal = last ? error : stage_error;
-    const auto before = budget_.run().iterations;
     Balanced balanced = balance(
         sketch_->candidates, last ? targets : weights,
         {guess.epsilon, Counting::with_its_kind, goal, std::min(depth_, 5 - std::log(goal))},
         guess.potentials, budget_);
-    TRACE("  balance eps %.3g its %ld err %.2g active/row %.1f oor %d", guess.epsilon,
-          budget_.run().iterations - before, balanced.error,
-          1.0 * balanced.plan.pattern().size() / sweeper_.matrix().rows().size(),
-          balanced.far_to_go);
     cut_short_ = false;
     if (!balanced.far_to_go) {
       if (last) return balanced;
@@ -162,7 +153,7 @@ Balanced Search::anneal(double epsilon, const LineValues& targets, double error)
     // Without a limit, potentials would run away where the candidates admit no plan.
     const Vector step = added(guess.potentials.columns, -1, start);
     const double range = range_of(matrix.comm(), step);
-    cut_short_ = ++heatings > 12 || range > reach_;
+    cut_short_ = ++heatings > kMostHeatings || range > reach_;
     if (cut_short_) {
       guess.potentials.columns = added(start, std::min(1.0, reach_ / range), step);
       // Weighing moves the rows that are now far from their columns.
@@ -198,7 +189,7 @@ void Search::sharpen(double epsilon) {
   while (true) {
     const SparsePlan plan = anneal(guess.epsilon, weights, kStageError).plan;
     const double columns_per_row = 1 / sum(matrix.comm(), plan.gram_diagonal(per_weight));
-    if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < TUNE("PP", 6)) return;
+    if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < kFewPartners) return;
     guess.epsilon = std::max(epsilon, guess.epsilon / 2);
   }
 }

@@ -8,6 +8,9 @@
 
 namespace otdist {
 
+/// For each row and each column, unless the rows are narrow.
+inline constexpr std::size_t kUsualPicks = 64;
+
 /// Potentials for a matrix, and how far to trust them.
 struct Guess {
   Potentials potentials;

@@ -99,19 +99,19 @@ std::string listed(std::span<const std::string> names) {
 std::optional<double> parse_number(std::string_view text, char point) {
   text = without_plus(text);
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = fast_float::from_chars_advanced(
-      text.data(), end, value, fast_float::parse_options(fast_float::general, point));
-  if (parsed.ec == std::errc::invalid_argument || parsed.ptr != end) return std::nullopt;
+  const auto parsed =
+      fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value,
+                                      fast_float::parse_options(fast_float::general, point));
+  if (parsed.ec == std::errc::invalid_argument || parsed.ptr != text.data() + text.size())
+    return std::nullopt;
   return value;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   text = without_plus(text);
   std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
   return value;
 }
 

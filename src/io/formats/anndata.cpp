@@ -156,12 +156,12 @@ class AnnDataFile final : public File {
   }
 
   template <class T>
-  static void store(std::vector<std::string> texts, T* out) {
-    for (std::string& text : texts) {
+  static void store(const std::vector<std::string>& texts, T* out) {
+    for (const std::string& text : texts) {
       if constexpr (std::is_floating_point_v<T>) {
         *out++ = static_cast<T>(parse_number(text).value_or(NAN));
       } else if constexpr (!std::is_integral_v<T>) {
-        *out++ = std::move(text);
+        *out++ = text;
       }
     }
   }

@@ -40,7 +40,13 @@ void declare_convert(Binder& bind, Settings& settings) {
 void declare_generate(Binder& bind, Settings& settings) {
   bind.value({"rows", "N", "Rows in all"}, settings.data.rows);
   bind.value({"width", "N", "Features in a row"}, settings.data.width);
-  bind.value({"classes", "N", "Classes, of equal size"}, settings.data.classes);
+  bind.value({"classes", "N", "Classes"}, settings.data.classes);
+  bind.value({"separation", "X", "How far the classes' centres lie from 0, in deviations"},
+             settings.data.separation);
+  bind.value({"dominant-share", "X", "A share of the rows for class 0; all classes split the rest"},
+             settings.data.dominant_share);
+  bind.value({"copies", "N", "How often each row is repeated"}, settings.data.copies);
+  bind.flag({"sorted", "", "Order the rows by class"}, settings.data.sorted);
   bind.value({"seed", "S", "The same seed gives the same data"}, settings.data.seed);
   declare_shards(bind, settings);
 }

@@ -68,12 +68,18 @@ Inventory inspect(const Source& source, const Context& context = {});
 std::int64_t convert(const Source& source, const std::string& out, std::int64_t shards = 0,
                      const Context& context = {});
 
-/// Gaussian classes of equal size, whose centres and spreads follow from the seed.
+/// Gaussian classes, whose centres and spreads follow from the seed.
 struct SyntheticData {
   std::int64_t rows = 10'000;
   std::int64_t width = 64;
   std::int64_t classes = 10;
   std::uint64_t seed = 0;
+  /// Along each axis a centre lies within this of 0. A class's deviation is about 1.
+  double separation = 2;
+  /// The share of the rows that class 0 gets before the rest are dealt evenly to all classes.
+  double dominant_share = 0;
+  std::int64_t copies = 1;  ///< How often each row is repeated.
+  bool sorted = false;      ///< By class. Otherwise the classes take turns.
 };
 
 /// Collective. The data do not depend on the shards, ranks or threads.

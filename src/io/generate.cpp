@@ -16,12 +16,35 @@ void check_range(const char* option, std::int64_t value, std::size_t most) {
   throw InputError(fmt::format("--{} must be from 1 to {}, not {}", option, most, value));
 }
 
-/// Along each axis a class has a centre in (-2, 2) and a standard deviation in (0.5, 1.5).
-void draw_row(std::uint64_t seed, std::size_t row, std::size_t label, std::span<float> out) {
-  RandomStream of_class(hash_pair(seed, 0), label);
-  RandomStream of_row(hash_pair(seed, 1), row);
+void check_range(const char* option, double value, double most) {
+  if (value >= 0 && value <= most) return;
+  throw InputError(fmt::format("--{} must be from 0 to {}, not {}", option, most, value));
+}
+
+/// `row` counts distinct rows.
+std::size_t label_of(const SyntheticData& data, std::size_t row) {
+  const auto rows =
+      divide_up(static_cast<std::size_t>(data.rows), static_cast<std::size_t>(data.copies));
+  const auto classes = static_cast<std::size_t>(data.classes);
+  const auto dominant_before = [&](std::size_t end) {
+    return static_cast<std::size_t>(data.dominant_share * static_cast<double>(end));
+  };
+  if (data.sorted) {
+    const std::size_t dominant = dominant_before(rows);
+    if (row < dominant) return 0;
+    return static_cast<std::size_t>(static_cast<long double>(row - dominant) * classes /
+                                    (rows - dominant));
+  }
+  return dominant_before(row + 1) > dominant_before(row) ? 0
+                                                         : (row - dominant_before(row)) % classes;
+}
+
+/// Along each axis a class has a standard deviation in (0.5, 1.5).
+void draw_row(const SyntheticData& data, std::size_t row, std::size_t label, std::span<float> out) {
+  RandomStream of_class(hash_pair(data.seed, 0), label);
+  RandomStream of_row(hash_pair(data.seed, 1), row);
   for (float& value : out) {
-    const double centre = 4 * of_class.uniform() - 2;
+    const double centre = data.separation * (2 * of_class.uniform() - 1);
     const double deviation = 0.5 + of_class.uniform();
     value = static_cast<float>(centre + deviation * of_row.normal());
   }
@@ -34,9 +57,10 @@ Dataset draw_rows(const SyntheticData& data, Range rows) {
   parallel_ranges(
       rows.size(), divide_up(std::size_t{1} << 12, width), [&](Range part, std::size_t) {
         for (std::size_t k = part.begin; k < part.end; ++k) {
-          const std::size_t label = (rows.begin + k) % static_cast<std::size_t>(data.classes);
+          const std::size_t row = (rows.begin + k) / static_cast<std::size_t>(data.copies);
+          const std::size_t label = label_of(data, row);
           labels[k] = static_cast<std::int64_t>(label);
-          draw_row(data.seed, rows.begin + k, label, {&(*values)[k * width], width});
+          draw_row(data, row, label, {&(*values)[k * width], width});
         }
       });
   return {.features = {values->data(), rows.size(), width, values}, .labels = std::move(labels)};
@@ -48,7 +72,10 @@ std::int64_t generate(const SyntheticData& data, const std::string& out, std::in
                       const Context& context) {
   check_range("rows", data.rows, io::kMaxRows);
   check_range("width", data.width, io::kMaxWidth);
-  check_range("classes", data.classes, static_cast<std::size_t>(data.rows));
+  check_range("copies", data.copies, static_cast<std::size_t>(data.rows));
+  check_range("classes", data.classes, static_cast<std::size_t>(data.rows / data.copies));
+  check_range("separation", data.separation, 1e30);
+  check_range("dominant-share", data.dominant_share, 1.0);
   return io::DatasetOutput(out, shards, {data.rows, data.width}, context)
       .write({.row_shape = {static_cast<std::size_t>(data.width)}},
              [&](Range rows) { return draw_rows(data, rows); });

@@ -188,3 +188,16 @@ def test_convert_leaves_nothing_half_done_and_destroys_nothing(otdist):
     assert sorted(otdist.folder.rglob("*")) == before
     otdist.result("convert", "b.h5", "s", "--shards", "2")
     assert otdist.result("info", "s")["class_counts"] == [10, 10, 10]
+
+
+@pytest.mark.parametrize("order", [[], ["--sorted"]])
+def test_generate_makes_dominant_classes_and_copies(otdist, order):
+    shape = ["--rows", "200", "--classes", "5", "--dominant-share", "0.5", "--copies", "4"]
+    otdist.result("generate", "g.h5", *shape, "--separation", "1000", *order)
+    with h5py.File(otdist.folder / "g.h5") as file:
+        features, labels = file["features"][()], file["labels"][()]
+    assert np.bincount(labels).tolist() == [120, 20, 20, 20, 20]
+    assert np.unique(features, axis=0, return_counts=True)[1].tolist() == [4] * 50
+    assert (np.diff(labels) >= 0).all() == bool(order)
+    assert features.std() > 100 * features[labels == 0].std(axis=0).max()
+    assert "--dominant-share" in otdist.error("generate", "g.h5", "--dominant-share", "90")

@@ -86,10 +86,12 @@ class EntropicSolver {
   /// Raises the lower bound, and returns about how far above it closing the plan would end.
   double bound_from_below(double estimate) {
     const Sketch& sketch = search_.sketch();
-    const double at_sweep = dual_bound(sketch);
-    const double lower = std::max(at_sweep, dual_bound(sketch, search_.guess.potentials));
-    bounds_.lower = std::max(bounds_.lower, lower);
-    return estimate - bounds_.lower + closing_loss(sketch, estimate - at_sweep, width_);
+    const CostMatrix& matrix = sketch.candidates.matrix();
+    bounds_.lower =
+        std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, search_.guess.potentials)});
+    const double gain = estimate - pairing(matrix.comm(), matrix.weights(), sketch.potentials);
+    // The forecast saves futile closings, but must not hold up a search that has stopped gaining.
+    return estimate - bounds_.lower + closing_loss(sketch, gain, width_) / (1 + 4 * stalls_);
   }
 
   Transport close() {

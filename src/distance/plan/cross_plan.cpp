@@ -12,14 +12,6 @@ constexpr double kRoughlySlightMass = 2e-3;
 constexpr std::size_t kLeastPicks = 32;
 constexpr std::size_t kLeastEntries = std::size_t{1} << 20;
 
-EntropicPlan dense_form(const Transport& transport, double epsilon, Precision precision) {
-  const CostMatrix& matrix = transport.plan.matrix();
-  // An unlisted plan without an ε has equal costs throughout, and any ε describes it.
-  if (epsilon == 0) epsilon = 1 + transport.linear_cost;
-  return {matrix, transport.potentials, epsilon,
-          format_for_plan(matrix, epsilon, transport.linear_cost, precision)};
-}
-
 std::size_t sample_picks(const CostMatrix& matrix) {
   const auto [fewer, more] = std::minmax(matrix.rows().piece.total, matrix.columns().piece.total);
   return std::max(kLeastPicks, std::min(fewer, kLeastEntries / more));
@@ -32,12 +24,20 @@ CrossPlan::CrossPlan(Transport transport, const Sample& a, const Sample& b, doub
     : transport_(std::move(transport)),
       samples_{&a, &b},
       run_(run),
-      dense_(dense_form(transport_, epsilon, precision)),
+      // An unlisted plan without an ε has equal costs throughout, and any ε describes it.
+      epsilon_(epsilon > 0 ? epsilon : 1 + transport_.linear_cost),
+      precision_(precision),
       rows_(run.comm(), matrix().rows().piece.sample_rows, sample(row_side()).rows.size()),
       columns_(run.comm(), matrix().columns().piece.sample_rows,
                sample(1 - row_side()).rows.size()) {}
 
 bool CrossPlan::listed() const { return transport_.unlisted_mass <= kSlightMass; }
+
+EntropicPlan CrossPlan::dense() const {
+  return {matrix(), transport_.potentials, epsilon_,
+          precision_ == Precision::float64 ? Format::float64
+                                           : format_for_plan(transport_.plan, epsilon_)};
+}
 
 BlockClasses CrossPlan::block_classes() const {
   auto [rows, columns] = on_block(sample(0).labels, sample(1).labels);
@@ -55,7 +55,7 @@ std::vector<PairMass> CrossPlan::summed(std::vector<PairMass> block) const {
 const std::vector<PairMass>& CrossPlan::class_masses() {
   if (!class_masses_) {
     class_masses_ = summed(listed() ? block_masses(transport_.plan, block_classes())
-                                    : block_masses(dense_, block_classes(), run_));
+                                    : block_masses(dense(), block_classes(), run_));
   }
   return *class_masses_;
 }
@@ -67,13 +67,13 @@ std::vector<PairMass> CrossPlan::rough_class_masses() {
   }
   const std::size_t pairs = sample(0).classes.count() * sample(1).classes.count();
   if (pairs <= std::max(kLeastEntries, kLeastPicks * sample(0).total_rows)) return class_masses();
-  return summed(block_masses(sample_of(dense_, sample_picks(matrix()), run_), block_classes()));
+  return summed(block_masses(sample_of(dense(), sample_picks(matrix()), run_), block_classes()));
 }
 
 double CrossPlan::mean_gap(const RowValues& targets, double p) {
   const SparsePlan plan = transport_.unlisted_mass <= kRoughlySlightMass
                               ? transport_.plan
-                              : sample_of(dense_, sample_picks(matrix()), run_);
+                              : sample_of(dense(), sample_picks(matrix()), run_);
   const std::array<Vector, 2> sides = on_block(targets[0], targets[1]);
   const Pattern& pattern = plan.pattern();
   const double total = sum_over(run_.comm(), sides[0].size(), [&](std::size_t i) {
@@ -104,7 +104,7 @@ CrossPlan::RowValues CrossPlan::potentials() const {
 
 CrossPlan::RowValues CrossPlan::cost_shares() const {
   RowValues values = by_sample(listed() ? otdist::cost_shares(transport_.plan, run_)
-                                        : otdist::cost_shares(dense_, run_));
+                                        : otdist::cost_shares(dense(), run_));
   for (Vector& side : values) {
     const double total = sum(run_.comm(), side);
     if (total > 0) side = scaled(side, transport_.linear_cost / total);
@@ -115,7 +115,7 @@ CrossPlan::RowValues CrossPlan::cost_shares() const {
 std::vector<PlanEntry> CrossPlan::entries() const {
   std::optional<SparsePlan> drawn;
   if (!listed()) {
-    drawn = sample_of(dense_, sample_picks(matrix()), run_);
+    drawn = sample_of(dense(), sample_picks(matrix()), run_);
     calibrate(*drawn, transport_.potentials, transport_.linear_cost, run_);
   }
   const SparsePlan& plan = drawn ? *drawn : transport_.plan;

@@ -47,6 +47,7 @@ class CrossPlan {
   [[nodiscard]] const CostMatrix& matrix() const { return transport_.plan.matrix(); }
   /// Which sample gives the matrix its rows.
   [[nodiscard]] std::size_t row_side() const { return matrix().is_transposed() ? 1 : 0; }
+  [[nodiscard]] EntropicPlan dense() const;
   [[nodiscard]] BlockClasses block_classes() const;
   [[nodiscard]] std::vector<PairMass> summed(std::vector<PairMass> block) const;
   [[nodiscard]] RowValues by_sample(const LineValues& pieces) const;
@@ -63,7 +64,8 @@ class CrossPlan {
   Transport transport_;
   std::array<const Sample*, 2> samples_;
   Run& run_;
-  EntropicPlan dense_;
+  double epsilon_;
+  Precision precision_;
   SampleLink rows_;
   SampleLink columns_;
   std::optional<std::vector<PairMass>> class_masses_;

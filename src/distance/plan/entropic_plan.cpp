@@ -130,18 +130,32 @@ void EntropicPlan::sweep(TileConsumer& consumer, Run& run) const {
   ++run.passes;
 }
 
-Format format_for_plan(const CostMatrix& matrix, double epsilon, double cost, Precision precision) {
-  if (precision == Precision::float64) return Format::float64;
-  const double spread =
-      matrix.rows().piece.whole->variance + matrix.columns().piece.whole->variance;
-  const double squared =
-      matrix.feature_weight() > 0 ? std::pow(cost / matrix.feature_weight(), 2 / matrix.p()) : 0;
+Format format_for_plan(const SparsePlan& listed, double epsilon) {
+  constexpr double kHarmless = 0.125;  // In an exponent.
+  constexpr double kMassInDoubt = 5e-4;
+  const CostMatrix& matrix = listed.matrix();
+  const Block& rows = matrix.rows();
+  const Block& columns = matrix.columns();
+  // Below p = 2 the errors are worst where rows nearly meet, as narrow ones do all the time.
+  const bool narrow = quickest_format(matrix.width()) != Format::int16;
   const auto will_do = [&](Format format) {
-    const double error = product_error(format, matrix.width()) * spread;
-    return matrix.feature_cost(squared + error) - matrix.feature_cost(squared) < epsilon / 8;
+    const double in_doubt = sum_over(matrix.comm(), rows.size(), [&](std::size_t i) {
+      const Range entries = listed.pattern().row(i);
+      if (entries.size() == 0) return 0.0;
+      const double* masses = listed.masses().data();
+      const double* top = std::max_element(masses + entries.begin, masses + entries.end);
+      const std::size_t j = listed.pattern().columns[static_cast<std::size_t>(top - masses)];
+      const double squared = rows.rows.squared_distance(i, columns.rows, j);
+      const double error = product_error(format, matrix.width()) *
+                           (rows.squared_radii[i] + columns.squared_radii[j]);
+      const double doubt =
+          std::max(matrix.feature_cost(squared) - matrix.feature_cost(std::max(squared - error, 0.0)),
+                   narrow ? matrix.feature_cost(error) : 0);
+      return rows.weights[i] * std::expm1(std::clamp(doubt / epsilon - kHarmless, 0.0, 50.0));
+    });
+    return in_doubt <= kMassInDoubt;
   };
-  if (quickest_format(matrix.width()) == Format::int16 && will_do(Format::int16))
-    return Format::int16;
+  if (!narrow && will_do(Format::int16)) return Format::int16;
   return will_do(Format::float32) ? Format::float32 : Format::float64;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cost/sweeper.hpp"
-#include "otdist/options.hpp"
 #include "solver/candidates.hpp"
 
 namespace otdist {
@@ -20,8 +19,9 @@ struct EntropicPlan {
   void sweep(TileConsumer& consumer, Run& run) const;
 };
 
-/// The quickest format whose errors are small beside `epsilon`, at costs of about `cost`.
-Format format_for_plan(const CostMatrix& matrix, double epsilon, double cost, Precision precision);
+/// Collective. The quickest format whose errors are small beside `epsilon` on the entries that
+/// matter, to judge by those in `listed`.
+Format format_for_plan(const SparsePlan& listed, double epsilon);
 
 /// Collective. Each line's part of <C, P>, as pieces.
 LineValues cost_shares(const EntropicPlan& plan, Run& run);

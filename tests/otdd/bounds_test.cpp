@@ -4,9 +4,9 @@
 #include <string>
 
 #include "core/random.hpp"
-#include "otdd/dense_reference.hpp"
 #include "otdist/measures.hpp"
 #include "support/datasets.hpp"
+#include "support/dense_reference.hpp"
 
 namespace otdist::testing {
 namespace {

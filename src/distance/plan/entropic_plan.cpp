@@ -148,9 +148,9 @@ Format format_for_plan(const SparsePlan& listed, double epsilon) {
       const double squared = rows.rows.squared_distance(i, columns.rows, j);
       const double error = product_error(format, matrix.width()) *
                            (rows.squared_radii[i] + columns.squared_radii[j]);
-      const double doubt =
-          std::max(matrix.feature_cost(squared) - matrix.feature_cost(std::max(squared - error, 0.0)),
-                   narrow ? matrix.feature_cost(error) : 0);
+      const double doubt = std::max(
+          matrix.feature_cost(squared) - matrix.feature_cost(std::max(squared - error, 0.0)),
+          narrow ? matrix.feature_cost(error) : 0);
       return rows.weights[i] * std::expm1(std::clamp(doubt / epsilon - kHarmless, 0.0, 50.0));
     });
     return in_doubt <= kMassInDoubt;

@@ -1,4 +1,4 @@
-#include "otdd/dense_reference.hpp"
+#include "support/dense_reference.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 
+#include "solver/search.hpp"
+
 namespace otdist {
 namespace {
 
 /// Leaving out this much moves no entropy by 0.001 nats.
 constexpr double kSlightMass = 5e-5;
 constexpr double kRoughlySlightMass = 2e-3;
-/// A sample has at least about this many entries in each line, and this many in all.
+/// A sample aims for this many entries in each line, or this many in all if that is more.
 constexpr std::size_t kLeastPicks = 32;
 constexpr std::size_t kLeastEntries = std::size_t{1} << 20;
 
 std::size_t sample_picks(const CostMatrix& matrix) {
-  const auto [fewer, more] = std::minmax(matrix.rows().piece.total, matrix.columns().piece.total);
-  return std::max(kLeastPicks, std::min(fewer, kLeastEntries / more));
+  const std::size_t lines = std::max(matrix.rows().piece.total, matrix.columns().piece.total);
+  return std::max(kLeastPicks, kLeastEntries / lines);
 }
 
 }  // namespace
@@ -39,6 +41,15 @@ EntropicPlan CrossPlan::dense() const {
                                            : format_for_plan(transport_.plan, epsilon_)};
 }
 
+const EntropicPlan& CrossPlan::polished() {
+  if (!polished_) {
+    polished_ = dense();
+    if (polished_->format > steering_format(matrix(), epsilon_, precision_))
+      polished_->polish(run_);
+  }
+  return *polished_;
+}
+
 BlockClasses CrossPlan::block_classes() const {
   auto [rows, columns] = on_block(sample(0).labels, sample(1).labels);
   return {std::move(rows), std::move(columns), sample(1 - row_side()).classes.count()};
@@ -55,7 +66,7 @@ std::vector<PairMass> CrossPlan::summed(std::vector<PairMass> block) const {
 const std::vector<PairMass>& CrossPlan::class_masses() {
   if (!class_masses_) {
     class_masses_ = summed(listed() ? block_masses(transport_.plan, block_classes())
-                                    : block_masses(dense(), block_classes(), run_));
+                                    : block_masses(polished(), block_classes(), run_));
   }
   return *class_masses_;
 }
@@ -66,7 +77,9 @@ std::vector<PairMass> CrossPlan::rough_class_masses() {
     return summed(block_masses(transport_.plan, block_classes()));
   }
   const std::size_t pairs = sample(0).classes.count() * sample(1).classes.count();
-  if (pairs <= std::max(kLeastEntries, kLeastPicks * sample(0).total_rows)) return class_masses();
+  if (pairs <= std::max(kLeastEntries, kLeastPicks * sample(0).total_rows)) {
+    return summed(block_masses(dense(), block_classes(), run_));
+  }
   return summed(block_masses(sample_of(dense(), sample_picks(matrix()), run_), block_classes()));
 }
 
@@ -93,8 +106,8 @@ CrossPlan::RowValues CrossPlan::by_sample(const LineValues& pieces) const {
   return values;
 }
 
-CrossPlan::RowValues CrossPlan::potentials() const {
-  RowValues values = by_sample(transport_.potentials);
+CrossPlan::RowValues CrossPlan::potentials() {
+  RowValues values = by_sample(listed() ? transport_.potentials : polished().potentials);
   for (std::size_t side = 0; side < 2; ++side) {
     const double mean = dot(run_.comm(), sample(side).weights, values[side]);
     for (double& value : values[side]) value -= mean;
@@ -102,9 +115,9 @@ CrossPlan::RowValues CrossPlan::potentials() const {
   return values;
 }
 
-CrossPlan::RowValues CrossPlan::cost_shares() const {
+CrossPlan::RowValues CrossPlan::cost_shares() {
   RowValues values = by_sample(listed() ? otdist::cost_shares(transport_.plan, run_)
-                                        : otdist::cost_shares(dense(), run_));
+                                        : otdist::cost_shares(polished(), run_));
   for (Vector& side : values) {
     const double total = sum(run_.comm(), side);
     if (total > 0) side = scaled(side, transport_.linear_cost / total);
@@ -112,10 +125,10 @@ CrossPlan::RowValues CrossPlan::cost_shares() const {
   return values;
 }
 
-std::vector<PlanEntry> CrossPlan::entries() const {
+std::vector<PlanEntry> CrossPlan::entries() {
   std::optional<SparsePlan> drawn;
   if (!listed()) {
-    drawn = sample_of(dense(), sample_picks(matrix()), run_);
+    drawn = sample_of(polished(), sample_picks(matrix()), run_);
     calibrate(*drawn, transport_.potentials, transport_.linear_cost, run_);
   }
   const SparsePlan& plan = drawn ? *drawn : transport_.plan;

@@ -37,17 +37,19 @@ class CrossPlan {
   double mean_gap(const RowValues& targets, double p);
 
   /// With a weighted mean of 0.
-  [[nodiscard]] RowValues potentials() const;
+  [[nodiscard]] RowValues potentials();
   /// Each side's sum to the linear cost.
-  [[nodiscard]] RowValues cost_shares() const;
+  [[nodiscard]] RowValues cost_shares();
   /// This rank's part of the listed entries, or else of a calibrated sample.
-  [[nodiscard]] std::vector<PlanEntry> entries() const;
+  [[nodiscard]] std::vector<PlanEntry> entries();
 
  private:
   [[nodiscard]] const CostMatrix& matrix() const { return transport_.plan.matrix(); }
   /// Which sample gives the matrix its rows.
   [[nodiscard]] std::size_t row_side() const { return matrix().is_transposed() ? 1 : 0; }
   [[nodiscard]] EntropicPlan dense() const;
+  /// The same, freed of what the solver's narrow numbers did to its potentials.
+  const EntropicPlan& polished();
   [[nodiscard]] BlockClasses block_classes() const;
   [[nodiscard]] std::vector<PairMass> summed(std::vector<PairMass> block) const;
   [[nodiscard]] RowValues by_sample(const LineValues& pieces) const;
@@ -68,6 +70,7 @@ class CrossPlan {
   Precision precision_;
   SampleLink rows_;
   SampleLink columns_;
+  std::optional<EntropicPlan> polished_;
   std::optional<std::vector<PairMass>> class_masses_;
 };
 

@@ -4,11 +4,12 @@
 #include <mutex>
 
 #include "cost/tile_kernels.hpp"
-#include "solver/scaling.hpp"
-#include "solver/sketch.hpp"
+#include "solver/search.hpp"
 
 namespace otdist {
 namespace {
+
+constexpr std::int64_t kMostIterations = 20'000;
 
 /// Sums the plan's mass, and its mass times its cost, along every line.
 class CostSums final : public TileConsumer {
@@ -110,7 +111,6 @@ SparsePlan times_entries(const SparsePlan& plan, Factor factor) {
 /// Collective.
 void fit_marginals(SparsePlan& plan, Run& run) {
   constexpr double kMarginalError = 1e-7;
-  constexpr std::int64_t kMostIterations = 20'000;
   const CostMatrix& matrix = plan.matrix();
   IterationBudget budget(run, kMostIterations);
   LineValues factors =
@@ -128,6 +128,16 @@ void EntropicPlan::sweep(TileConsumer& consumer, Run& run) const {
   Sweeper(matrix, format)
       .sweep(matrix.spread(potentials), {epsilon, UnsolvedPairs::leave_out}, consumer, run);
   ++run.passes;
+}
+
+void EntropicPlan::polish(Run& run) {
+  constexpr double kSteeringError = 1e-4;
+  IterationBudget budget(run, kMostIterations);
+  Search search(matrix, format, {potentials, epsilon, UnsolvedPairs::leave_out}, kDepth, budget);
+  search.sweep(epsilon, UnsolvedPairs::leave_out, 0);
+  ++run.passes;
+  search.steer(kSteeringError);
+  if (!search.cut_short()) potentials = search.guess.potentials;
 }
 
 Format format_for_plan(const SparsePlan& listed, double epsilon) {

@@ -17,6 +17,8 @@ struct EntropicPlan {
 
   /// Collective. Shows `consumer` the exponents.
   void sweep(TileConsumer& consumer, Run& run) const;
+  /// Collective. One more step of the solver, in `format`.
+  void polish(Run& run);
 };
 
 /// Collective. The quickest format whose errors are small beside `epsilon` on the entries that

@@ -25,6 +25,12 @@ LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block&
   } else {
     centre_points<double>();
   }
+
+  const auto is_zero = [](double extra) { return extra == 0; };
+  on_a_line_ = !lazy_ && rows_.points.points.width() == 1 && cap_ == kInfinity &&
+               std::ranges::all_of(rows_.points.extras, is_zero) &&
+               std::ranges::all_of(columns_.points.extras, is_zero);
+  line_scale_ = unit_ * std::pow(weight_, 1 / p_);
 }
 
 template <class Real>
@@ -47,6 +53,11 @@ void LabelTable::centre_points() {
       side->points.points.centred(k, centre.data(), 1 / unit_, values.data() + k * centre.size());
     }
   }
+}
+
+double LabelTable::place_on_line(Side side, std::uint32_t label) const {
+  const SideLabels& labels = side == Side::row ? rows_ : columns_;
+  return std::get<Buffer<double>>(labels.centred)[labels.place(label)] * line_scale_;
 }
 
 LabelTable::SideLabels LabelTable::fetch(Side side, const Block& block) {

@@ -42,6 +42,10 @@ class LabelTable {
 
   [[nodiscard]] Cell cell(LabelPair pair) const;
 
+  /// Whether every cell is |place − place'|^p, for its labels' places on a line.
+  [[nodiscard]] bool on_a_line() const { return on_a_line_; }
+  [[nodiscard]] double place_on_line(Side side, std::uint32_t label) const;
+
   /// Writes the cells of `rows` against `columns`, whose labels ascend. Unless `tight`, an unsolved
   /// pair's bound may be just 0.
   void fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, bool tight,
@@ -91,6 +95,8 @@ class LabelTable {
   double weight_;
   bool symmetric_;
   bool lazy_ = false;
+  bool on_a_line_ = false;
+  double line_scale_ = 0;
   double cap_ = 0;
   double unit_ = 1;
   SideLabels rows_;

@@ -133,14 +133,22 @@ class Sweep {
     const Block::Tile& rows = matrix_.rows().tiles[row_tile];
     const Block::Tile& columns = matrix_.columns().tiles[column_tile];
     const bool uses_bounds = !revisiting_ && settings_.unsolved != UnsolvedPairs::leave_out;
-    matrix_.label_cells(rows, columns, uses_bounds, worker.cells);
+    // Where most rows have a label of their own, a formula is quicker than a cell for each pair.
+    const bool by_formula =
+        matrix_.label_table().on_a_line() &&
+        16 * rows.runs.size() * columns.runs.size() > rows.points.size() * columns.points.size();
+    if (by_formula) {
+      worker.cells.clear();
+    } else {
+      matrix_.label_cells(rows, columns, uses_bounds, worker.cells);
+    }
     worker.patches.resize(worker.cells.size());
     std::ranges::transform(worker.cells, worker.patches.begin(),
                            [&](LabelTable::Cell cell) { return patch_for(cell); });
     const auto matters = [&](const Patch& patch) {
       return (patch.shown || patch.watched) && patch.label_cost <= affordable;
     };
-    if (std::ranges::none_of(worker.patches, matters)) return;
+    if (!by_formula && std::ranges::none_of(worker.patches, matters)) return;
 
     const Tile<Real> tile = worker.evaluator.evaluate(row_tile, column_tile, worker.patches);
     const double top = worker.evaluator.top() * settings_.epsilon;
@@ -154,7 +162,7 @@ class Sweep {
       wants_[row_tile].push_back(
           {column_tile, pair, patch.top * settings_.epsilon + patch.label_cost});
     }
-    if (std::ranges::none_of(worker.patches, &Patch::shown)) return;
+    if (!by_formula && std::ranges::none_of(worker.patches, &Patch::shown)) return;
     consumer_.take(tile, thread);
     if (settings_.rows_move) bounds_.rows_moved(row_tile);
   }

@@ -58,6 +58,49 @@ double TileEvaluator<Real>::load_rows(Range rows) {
 }
 
 template <class Real>
+void TileEvaluator<Real>::write_exponents(std::size_t rows, std::size_t columns,
+                                          const Real* products, Real* exponents) {
+  const Real top =
+      kernels::exponents<Real>({.products = products,
+                                .exponents = exponents,
+                                .stride = features_.stride(),
+                                .rows = rows,
+                                .columns = round_up(columns, kTileStep),
+                                .p = matrix_.p(),
+                                .scale = static_cast<Real>(norm_scale_ * features_.product_scale()),
+                                .row_terms = row_terms_.data(),
+                                .column_terms = column_terms_.data(),
+                                .row_norms = row_norms_.data(),
+                                .column_norms = column_norms_.data(),
+                                .mask = mask_.data(),
+                                .column_tops = column_tops_.data()});
+  top_ = std::max<double>(top_, top);
+}
+
+template <class Real>
+void TileEvaluator<Real>::evaluate_on_line(Range rows, Range columns, const Real* products) {
+  const double scale = std::pow(per_epsilon_, 1 / matrix_.p());
+  const auto place_of = [&](Side side, std::uint32_t label) {
+    if (matrix_.is_transposed()) side = side == Side::row ? Side::column : Side::row;
+    return scale * matrix_.label_table().place_on_line(side, label);
+  };
+  std::vector<double> places(round_up(columns.size(), kTileStep));
+  std::vector<double> terms(places.size());
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    places[j] = place_of(Side::column, matrix_.columns().labels[columns.begin + j]);
+  }
+  std::ranges::fill(mask_, 0);
+  for (std::size_t i = rows.begin; i < rows.end; ++i) {
+    kernels::terms_on_line(unrounded_columns_.data(), load_rows({i, i + 1}), places.data(),
+                           place_of(Side::row, matrix_.rows().labels[i]), matrix_.p(), terms.data(),
+                           terms.size());
+    std::copy_n(terms.begin(), columns.size(), column_terms_.begin());
+    const std::size_t offset = (i - rows.begin) * features_.stride();
+    write_exponents(1, columns.size(), products + offset, exponents_.data() + offset);
+  }
+}
+
+template <class Real>
 void TileEvaluator<Real>::evaluate_run(const Block::Tile& columns, Range rows, const Real* products,
                                        Real* exponents, std::span<Patch> patches) {
   const auto part_of_tile = [&](std::size_t run) {
@@ -80,21 +123,7 @@ void TileEvaluator<Real>::evaluate_run(const Block::Tile& columns, Range rows, c
       mask_[j] = mask;
     }
   }
-  const Real top =
-      kernels::exponents<Real>({.products = products,
-                                .exponents = exponents,
-                                .stride = features_.stride(),
-                                .rows = rows.size(),
-                                .columns = round_up(columns.points.size(), kTileStep),
-                                .p = matrix_.p(),
-                                .scale = static_cast<Real>(norm_scale_ * features_.product_scale()),
-                                .row_terms = row_terms_.data(),
-                                .column_terms = column_terms_.data(),
-                                .row_norms = row_norms_.data(),
-                                .column_norms = column_norms_.data(),
-                                .mask = mask_.data(),
-                                .column_tops = column_tops_.data()});
-  top_ = std::max<double>(top_, top);
+  write_exponents(rows.size(), columns.points.size(), products, exponents);
   for (std::size_t run = 0; run < patches.size(); ++run) {
     if (!patches[run].watched) continue;
     const Range part = part_of_tile(run);
@@ -138,7 +167,8 @@ Tile<Real> TileEvaluator<Real>::evaluate(std::size_t row_tile, std::size_t colum
                              : features_.products(row_tile, column_tile, products_.data());
   load_columns(columns.points, padded);
   top_ = kernels::kAbsent;
-  for (std::size_t run = 0; run < rows.runs.size(); ++run) {
+  if (patches.empty()) evaluate_on_line(rows.points, columns.points, products);
+  for (std::size_t run = 0; run < rows.runs.size() && !patches.empty(); ++run) {
     const Range points = rows.runs[run].points;
     const std::size_t offset = (points.begin - rows.points.begin) * stride;
     evaluate_run(columns, points, products + offset, exponents_.data() + offset,

@@ -24,8 +24,8 @@ class TileEvaluator {
   TileEvaluator(const CostMatrix& matrix, FeatureTiles& features, const LineValues& potentials,
                 double epsilon);
 
-  /// `patches` has one entry per row run and column run, row-major. The tile lasts until the next
-  /// call.
+  /// `patches` has one entry per row run and column run, row-major, or none where the labels lie
+  /// on a line. The tile lasts until the next call.
   Tile<Real> evaluate(std::size_t row_tile, std::size_t column_tile, std::span<Patch> patches);
 
   /// No exponent of the last tile, shown or not, is larger.
@@ -35,6 +35,10 @@ class TileEvaluator {
   void load_columns(Range columns, std::size_t padded);
   /// Returns the amount by which it lowered the row terms, for the column terms to make up.
   double load_rows(Range rows);
+  /// Of the rows and columns that are loaded.
+  void write_exponents(std::size_t rows, std::size_t columns, const Real* products,
+                       Real* exponents);
+  void evaluate_on_line(Range rows, Range columns, const Real* products);
   void evaluate_run(const Block::Tile& columns, Range rows, const Real* products, Real* exponents,
                     std::span<Patch> patches);
 

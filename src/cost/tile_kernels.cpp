@@ -186,6 +186,19 @@ double affine_maximum(const double* values, const double* offsets, std::size_t s
   return std::max(over(Tag<double>(), 0, whole), over(hn::CappedTag<double, 1>(), whole, count));
 }
 
+void terms_on_line(const double* bases, double shift, const double* places, double place, double p,
+                   double* terms, std::size_t count) {
+  const Tag<double> d;
+  for (std::size_t j = 0; j < count; j += hn::Lanes(d)) {
+    auto cost = hn::Abs(hn::Sub(hn::LoadU(d, places + j), hn::Set(d, place)));
+    if (p != 1) {
+      const auto log = hn::Mul(hn::Set(d, p), hn::Log(d, hn::Max(cost, hn::Set(d, 1e-300))));
+      cost = clamped_exp(d, log);
+    }
+    hn::StoreU(hn::Sub(hn::Add(hn::LoadU(d, bases + j), hn::Set(d, shift)), cost), d, terms + j);
+  }
+}
+
 void exponentiate(std::span<double> values) {
   const auto over = [&](auto d, std::size_t begin, std::size_t end) HWY_ATTR {
     const auto lowest = hn::Set(d, -600);
@@ -201,11 +214,11 @@ void exponentiate(std::span<double> values) {
 }
 
 const auto& tile_kernels() {
-  static constexpr std::tuple kInstances(&exponents<float>, &exponents<double>, &maximum<float>,
-                                         &maximum<double>, &weighted_exponentials<float>,
-                                         &weighted_exponentials<double>, &scan_row<float>,
-                                         &scan_row<double>, &affine_maximum, &exponentiate,
-                                         &add_exponentials<float>, &add_exponentials<double>);
+  static constexpr std::tuple kInstances(
+      &exponents<float>, &exponents<double>, &maximum<float>, &maximum<double>,
+      &weighted_exponentials<float>, &weighted_exponentials<double>, &scan_row<float>,
+      &scan_row<double>, &affine_maximum, &exponentiate, &add_exponentials<float>,
+      &add_exponentials<double>, &terms_on_line);
   return kInstances;
 }
 
@@ -256,6 +269,11 @@ RowSums scan_row(const RowScan<Real>& row) {
 double affine_maximum(const double* values, const double* offsets, std::size_t stride,
                       std::span<const double> slope, std::size_t count) {
   return chosen(&affine_maximum)(values, offsets, stride, slope, count);
+}
+
+void terms_on_line(const double* bases, double shift, const double* places, double place, double p,
+                   double* terms, std::size_t count) {
+  chosen (&terms_on_line)(bases, shift, places, place, p, terms, count);
 }
 
 void exponentiate(std::span<double> values) { chosen (&exponentiate)(values); }

@@ -86,6 +86,10 @@ RowSums scan_row(const RowScan<Real>& row);
 double affine_maximum(const double* values, const double* offsets, std::size_t stride,
                       std::span<const double> slope, std::size_t count);
 
+/// terms = bases + shift − |places − place|^p.
+void terms_on_line(const double* bases, double shift, const double* places, double place, double p,
+                   double* terms, std::size_t count);
+
 /// Replaces each value by its exponential; by 0 below −600. None may be above 700.
 void exponentiate(std::span<double> values);
 

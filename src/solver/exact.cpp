@@ -71,8 +71,8 @@ class ExactSolver {
   }
 
   [[nodiscard]] double rounding() const {
-    return (product_error(Format::float64, matrix_.width()) * matrix_.p() +
-            64 * kRoundoff<double>)*(basis_.cost() + magnitude(matrix_.weights()));
+    return product_error(Format::float64, matrix_.width()) * matrix_.p() * basis_.cost() +
+           16 * kRoundoff<double> * magnitude(matrix_.weights());
   }
 
   [[nodiscard]] double upper_bound(const SparsePlan& plan) const {

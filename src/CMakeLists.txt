@@ -19,3 +19,4 @@ target_compile_features(otdist PUBLIC cxx_std_20)
 target_link_libraries(otdist PUBLIC MPI::MPI_CXX PRIVATE otdist_internal)
 
 include(io/Dependencies.cmake)
+include(catalog/page/Embed.cmake)

@@ -14,6 +14,7 @@ struct Arguments {
   std::vector<std::string> operands;
   /// Those of the command alone: --json, --quiet, --threads and --memory are already taken out.
   catalog::Settings settings;
+  std::string typed;  ///< The whole command, as a shell would take it.
 };
 
 /// What a command has to say. Rank 0 prints one of its two forms.
@@ -26,7 +27,7 @@ struct Report {
 
 struct Command {
   struct Operand {
-    std::string_view name;
+    std::string_view name;  ///< If it ends in "...", the last operand may be given many times.
     std::string_view help;
   };
 
@@ -38,12 +39,16 @@ struct Command {
   std::vector<std::string> examples;
   /// Its options at their defaults, as a `catalog::Binder` without settings records them.
   std::function<std::vector<catalog::Option>()> options;
+  /// Those that it hands on to a measure, which its help leaves to the measure's. May be empty.
+  std::function<std::vector<catalog::Option>()> measure_options;
   /// Collective. It refuses the settings that it does not use, by `Binder::refuse_unused`.
   std::function<Report(const Arguments&, const Context&)> run;
 };
 
 /// One for each measure in the catalog.
 std::vector<Command> measure_commands();
+/// `matrix`, `rank` and `study`.
+std::vector<Command> workflow_commands();
 /// `info`, `convert` and `generate`.
 std::vector<Command> data_commands();
 

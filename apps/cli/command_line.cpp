@@ -44,6 +44,7 @@ void add_options(CLI::App& parser, const std::vector<catalog::Option>& options,
                  catalog::Settings& settings) {
   for (const catalog::Option& option : options) {
     for (const std::string& form : option.forms()) {
+      if (parser.get_option_no_throw("--" + form) != nullptr) continue;
       if (option.placeholder.empty()) {
         parser.add_flag_callback("--" + form, [&settings, form] { settings[form] = ""; })
             ->disable_flag_override();
@@ -74,10 +75,22 @@ std::vector<std::string> operands_of(const Command& command,
   }
   if (operands.size() == command.operands.size()) return operands;
   const bool surplus = operands.size() > command.operands.size();
+  if (surplus && command.operands.back().name.ends_with("...")) return operands;
   throw InputError(
       fmt::format("the usage is '{}', but got {} name{}{}", usage(command), operands.size(),
                   operands.size() == 1 ? "" : "s",
                   surplus ? "; put a pattern in quotes, and commas but no spaces in a list" : ""));
+}
+
+std::string shell_word(std::string_view word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
 }
 
 CommandLine parse_command(const Command& command, std::span<char* const> words) {
@@ -89,6 +102,7 @@ CommandLine parse_command(const Command& command, std::span<char* const> words) 
   parser.allow_extras();
   add_options(parser, own, settings);
   add_options(parser, common, settings);
+  if (command.measure_options) add_options(parser, command.measure_options(), settings);
   try {
     parser.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -98,6 +112,8 @@ CommandLine parse_command(const Command& command, std::span<char* const> words) 
   }
   line.arguments.operands = operands_of(command, parser.remaining());
   line.arguments.settings = bind_common(std::move(settings), line.common).unused();
+  line.arguments.typed = fmt::format("otdist {}", command.name);
+  for (const char* word : words) line.arguments.typed += ' ' + shell_word(word);
   return line;
 }
 

@@ -19,7 +19,8 @@ constexpr int kNotConverged = 3;
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  for (const std::vector<Command>& group : {measure_commands(), data_commands()}) {
+  for (const std::vector<Command>& group :
+       {measure_commands(), workflow_commands(), data_commands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
   return commands;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "catalog/measures.hpp"
+#include "catalog/page.hpp"
 #include "catalog/report.hpp"
 #include "cli/command.hpp"
 #include "cli/summary.hpp"
@@ -13,15 +14,19 @@ namespace {
 /// The files that a run writes, and what they need of it.
 struct Outputs {
   std::string result;
+  std::string page;
   DetailRequest details;
 };
 
 Outputs declare_outputs(catalog::Binder& bind, const DetailRequest& offered) {
   Outputs outputs;
   bind.value({"out", "FILE", "Write the result, with any tables, as HDF5"}, outputs.result);
-  outputs.details.tables = !outputs.result.empty();
-  bind.only_with("--out", outputs.details.tables, [&] {
+  catalog::declare_report(bind, outputs.page);
+  outputs.details.tables = !outputs.result.empty() || !outputs.page.empty();
+  bind.only_with("--out", !outputs.result.empty(), [&] {
     if (offered.plan) bind.flag({"plan", "", "Add the coupling"}, outputs.details.plan);
+  });
+  bind.only_with("--out or --report", outputs.details.tables, [&] {
     if (!offered.all_label_pairs) return;
     bind.flag({"all-label-pairs", "", "Add the distances between classes that exchange no mass"},
               outputs.details.all_label_pairs);
@@ -50,14 +55,17 @@ Report run_measure(const catalog::Measure& measure, const Arguments& arguments, 
     throw InputError(
         "--all-label-pairs needs classes, and --inner continuous has none; leave it out");
   }
-  std::vector<std::string> paths;
-  if (!outputs.result.empty()) paths.push_back(outputs.result);
+  std::vector paths = {outputs.result, outputs.page};
+  std::erase(paths, "");
   context.details = outputs.details;
 
   const Result result =
       catalog::compare_sources(job, arguments.operands[0], arguments.operands[1], context, paths);
   const std::string json = catalog::json_text(result, joined(job.options, bind));
   if (!outputs.result.empty()) io::write_result(outputs.result, result, json, context.comm);
+  if (!outputs.page.empty()) {
+    catalog::write_page(outputs.page, result, json, arguments.typed, context.comm);
+  }
   return {.json = json, .lines = summary_lines(result), .converged = result.converged};
 }
 

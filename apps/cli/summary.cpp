@@ -31,6 +31,8 @@ std::string pair_text(const NamedPair& pair) {
                      pair.b, pair.distance, 100 * pair.mass);
 }
 
+}  // namespace
+
 std::string dataset_text(const DatasetSummary& dataset) {
   std::string text = dataset.source + ": ";
   if (dataset.rows != dataset.rows_read) text += fmt::format("{} of ", dataset.rows);
@@ -54,8 +56,6 @@ std::string run_text(const RunSummary& run) {
                      counted(run.ranks, "rank", "ranks"), counted(run.threads, "thread", "threads"),
                      readable_bytes(static_cast<double>(std::ranges::max(run.peak_memory))));
 }
-
-}  // namespace
 
 std::vector<std::string> summary_lines(const Result& result) {
   std::vector<std::string> lines = {result.measure + (result.converged ? "" : " (not converged)")};

@@ -10,4 +10,7 @@ namespace otdist::cli {
 /// The readable form of a result.
 std::vector<std::string> summary_lines(const Result& result);
 
+std::string dataset_text(const DatasetSummary& dataset);
+std::string run_text(const RunSummary& run);
+
 }  // namespace otdist::cli

@@ -38,33 +38,41 @@ MeasureTraits traits_of(const SlicedOptions& options);
 MeasureTraits traits_of(const SotddOptions& options);
 MeasureTraits traits_of(const GromovOptions& options);
 
+/// The bytes that the busiest rank needs for one pair, from what is known before any row is read.
+using MemoryNeed = std::function<double(Shape a, Shape b, int ranks, int threads)>;
+double rough_memory_need(Shape a, Shape b, int ranks, int threads);
+
 /// A measure with its options, such as `Comparison(otdd, {.p = 1})`.
 struct Comparison {
   Comparison() = default;
 
   template <class Options>
-  Comparison(Result (*measure)(const Dataset&, const Dataset&, const Options&, const Context&),
+  Comparison(Result (*function)(const Dataset&, const Dataset&, const Options&, const Context&),
              const Options& options = {})
       : traits(traits_of(options)),
-        compute([=](const Dataset& a, const Dataset& b, const DataOptions& data,
+        measure([=](const Dataset& a, const Dataset& b, const DataOptions& data,
                     const Context& context) {
           if constexpr (std::is_same_v<Options, DataOptions>) {
-            return measure(a, b, data, context);
+            return function(a, b, data, context);
           } else {
             Options changed = options;
             changed.data = data;
-            return measure(a, b, changed, context);
+            return function(a, b, changed, context);
           }
         }) {}
+
+  /// Collective.
+  [[nodiscard]] Result compute(const Dataset& a, const Dataset& b, const Context& context) const {
+    return measure(a, b, traits.data, context);
+  }
 
   MeasureTraits traits;
   /// Collective. The measure, with `data` in place of `traits.data`.
   std::function<Result(const Dataset&, const Dataset&, const DataOptions& data, const Context&)>
-      compute;
+      measure;
   /// How stored datasets are read, as A and as B.
   std::array<ReadOptions, 2> read;
-  /// The bytes that one pair needs on the busiest rank. If empty, a rough guess serves.
-  std::function<double(Shape a, Shape b, int ranks, int threads)> memory_need;
+  MemoryNeed memory_need = rough_memory_need;
 };
 
 }  // namespace otdist

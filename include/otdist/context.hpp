@@ -2,12 +2,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include "otdist/communicator.hpp"
 #include "otdist/details.hpp"
 
 namespace otdist {
+
+class FactorCache;
 
 struct Progress {
   std::string_view phase;
@@ -25,6 +28,8 @@ struct Context {
   std::function<bool()> stop_requested;
   /// The same on every rank.
   DetailRequest details;
+  /// Set by `matrix` and `rank`, whose runs meet the same datasets again and again.
+  std::shared_ptr<FactorCache> factor_cache;
 };
 
 }  // namespace otdist

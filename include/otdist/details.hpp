@@ -42,6 +42,8 @@ struct Details {
     std::vector<double> potential;
     /// Likewise. Over all ranks they sum to the linear cost.
     std::vector<double> cost_share;
+    /// Likewise, each row's place in `classes`, or -1. Empty where `classes` is.
+    std::vector<std::int32_t> row_classes;
   };
   struct Bounds {
     double lower = 0;

@@ -15,9 +15,9 @@
 // returns the same on every rank, and throws `InputError` on bad input.
 namespace otdist {
 
-/// A stored dataset as `Source` takes it, or this rank's rows of one in memory, which goes by its
-/// `origin.source`. The same kind on every rank.
-using Input = std::variant<std::string, Dataset>;
+/// A stored dataset, by its path or already opened, or this rank's rows of one in memory, which
+/// goes by its `origin.source`. The same kind on every rank.
+using Input = std::variant<std::string, Dataset, Source>;
 
 /// A result's distance, or its score if it has one.
 double value_in(const Result& result);
@@ -25,6 +25,7 @@ double value_in(const Result& result);
 /// What holds for all of a workflow's runs together.
 struct Overview {
   std::string measure;
+  bool scores = false;  ///< Whether the values are scores, and not distances.
   bool converged = true;
   std::vector<std::string> notes;
   RunSummary run;

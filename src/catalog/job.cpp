@@ -19,14 +19,9 @@ namespace {
 
 /// Collective.
 void check_memory(const Job& job, Shape shape_a, Shape shape_b, const Context& context) {
-  const auto need = [&](Shape a, Shape b, int ranks, int threads) {
-    if (job.preprocess == Preprocess::none) return job.memory_need(a, b, ranks, threads);
-    const double as_read = own_rows_memory(a, ranks) + own_rows_memory(b, ranks);
-    a.value_bytes = b.value_bytes = sizeof(double);
-    return as_read + job.memory_need(a, b, ranks, threads);
-  };
   const auto threads = static_cast<int>(all_max(context.comm, thread_count()));
-  refuse_unless_fits(need, shape_a, shape_b, context.comm.size(), threads, memory_budget(context));
+  refuse_unless_fits(job.memory_need, shape_a, shape_b, context.comm.size(), threads,
+                     memory_budget(context));
 }
 
 /// Collective.
@@ -53,13 +48,19 @@ void check_finite(const Result& result) {
 
 void check_outputs(std::span<const std::string> outputs, const Source& source,
                    const Communicator& comm) {
-  for (const std::string& output : outputs) {
-    agree_on_failure(comm, [&] {
-      if (comm.rank() != 0) return;
+  if (!outputs.empty()) check_outputs(outputs, source.layout().files(), comm);
+}
+
+void check_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs,
+                   const Communicator& comm) {
+  agree_on_failure(comm, [&] {
+    if (comm.rank() != 0) return;
+    io::refuse_shared_destination(outputs);
+    for (const std::string& output : outputs) {
       const io::Staged trial(output, io::Staged::Kind::file);
-      io::refuse_overwriting(output, source.layout().files());
-    });
-  }
+      io::refuse_overwriting(output, inputs);
+    }
+  });
 }
 
 Result compare_sources(const Job& job, const std::string& a, const std::string& b,

@@ -28,24 +28,16 @@ struct Measure {
           declare(bind, options);
           bind.refuse_unused(names.name);
           check(options);
-          return Job{bind.options(),
-                     bind.read,
-                     preprocess_of(options),
-                     memory_need,
-                     bind.details_offered,
-                     [=](const Dataset& a, const Dataset& b, const Context& context) {
-                       return compute(a, b, options, context);
-                     }};
+          Job job{Comparison(compute, options), bind.options(), bind.details_offered};
+          job.read = bind.read;
+          job.memory_need = with_preprocessing(memory_need, job.traits.data.preprocess);
+          return job;
         }) {}
 
   Title title;
   /// Throws `InputError` for a setting that is malformed, out of range or of no use to this
   /// measure. Without settings, the job's options are all that it has, at their defaults.
   std::function<Job(const Settings&)> configure;
-
- private:
-  static Preprocess preprocess_of(const DataOptions& options) { return options.preprocess; }
-  static Preprocess preprocess_of(const auto& options) { return options.data.preprocess; }
 };
 
 std::span<const Measure> measures();

@@ -1,12 +1,8 @@
 #include "catalog/memory_needs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "core/words.hpp"
-#include "otdist/error.hpp"
 #include "solver/transport.hpp"
 
 namespace otdist::catalog {
@@ -17,11 +13,6 @@ constexpr double kProcessBytes = 32 << 20;
 constexpr double kTileBytesPerThread = 8 << 20;
 /// The classes are not known before the labels are read.
 constexpr double kAssumedClasses = 1000;
-constexpr int kMostRanks = 1 << 20;
-
-double rows_per_part(Shape shape, int parts) {
-  return std::ceil(static_cast<double>(shape.rows) / parts);
-}
 
 /// The rows of A and of B in one rank's block, on the grid of ranks that makes them fewest.
 std::pair<double, double> block_rows(Shape a, Shape b, int ranks) {
@@ -50,10 +41,6 @@ double factor_memory(Shape shape, double block_rows) {
 }
 
 }  // namespace
-
-double own_rows_memory(Shape shape, int ranks) {
-  return rows_per_part(shape, ranks) * static_cast<double>(shape.width) * shape.value_bytes;
-}
 
 double transport_memory(Shape a, Shape b, int ranks, int threads) {
   const auto [rows_a, rows_b] = block_rows(a, b, ranks);
@@ -115,26 +102,6 @@ double gaussian_memory(Shape a, Shape b, int ranks, int threads) {
     return own_rows_memory(shape, ranks) + copies * factor;
   };
   return need(a) + need(b);
-}
-
-void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int threads,
-                        std::size_t budget) {
-  const auto allowed = static_cast<double>(budget);
-  const double needed = need(a, b, ranks, threads);
-  if (needed <= allowed) return;
-  int enough = ranks + 1;
-  while (enough <= kMostRanks && need(a, b, enough, threads) > allowed) {
-    // Past small counts, try only those that make squarish grids.
-    enough = enough < 4096 ? enough + 1 : (enough / 4096 + 1) * 4096;
-  }
-  const std::string remedy =
-      enough <= kMostRanks
-          ? fmt::format("run on {} ranks with that much each, or allow more", enough)
-          : "no number of ranks would do with so little, so allow more";
-  throw InputError(fmt::format(
-      "the job needs about {} of memory per rank on {} rank{}, and each may use {}; {} (--memory, "
-      "the allocation, ulimit)",
-      readable_bytes(needed), ranks, ranks == 1 ? "" : "s", readable_bytes(allowed), remedy));
 }
 
 }  // namespace otdist::catalog

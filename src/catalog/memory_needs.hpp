@@ -1,17 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
+#include "workflow/memory_check.hpp"
 
-#include "otdist/io.hpp"
-
+// The `MemoryNeed` of each measure.
 namespace otdist::catalog {
-
-/// The bytes that the busiest rank needs, from what is known before any row is read.
-using MemoryNeed = std::function<double(Shape a, Shape b, int ranks, int threads)>;
-
-/// The bytes of one rank's share of the rows as they are read.
-double own_rows_memory(Shape shape, int ranks);
 
 /// For transport between the features alone.
 double transport_memory(Shape a, Shape b, int ranks, int threads);
@@ -25,10 +17,5 @@ double gromov_memory(Shape a, Shape b, int ranks, int threads);
 double sliced_memory(Shape a, Shape b, int ranks, int threads);
 /// For the distance between two fitted Gaussians.
 double gaussian_memory(Shape a, Shape b, int ranks, int threads);
-
-/// Throws `InputError`, with the memory and the ranks that would do, unless `need` is within each
-/// rank's `budget`.
-void refuse_unless_fits(const MemoryNeed& need, Shape a, Shape b, int ranks, int threads,
-                        std::size_t budget);
 
 }  // namespace otdist::catalog

@@ -83,6 +83,15 @@ void parse(std::string_view text, std::vector<std::string>& value) {
   if (value.empty()) throw NotA{"names separated by commas"};
 }
 
+void parse(std::string_view text, std::vector<std::int64_t>& value) {
+  value.clear();
+  try {
+    for (const std::string& item : split_at_commas(text)) parse(item, value.emplace_back());
+  } catch (const NotA&) {
+    throw NotA{"whole numbers separated by commas"};
+  }
+}
+
 void parse(std::string_view text, std::array<double, 3>& value) {
   const std::vector<std::string> items = split_at_commas(text);
   if (items.size() != value.size()) throw NotA{"three numbers separated by commas"};

@@ -14,8 +14,9 @@
 namespace otdist::catalog {
 
 /// Empty for an option that is off, or whose default depends on the data.
-using Value = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string,
-                           std::vector<double>, std::vector<std::string>>;
+using Value =
+    std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string,
+                 std::vector<double>, std::vector<std::int64_t>, std::vector<std::string>>;
 
 /// An amount of memory, written such as 512M or 1.5GB. Units are powers of 1024.
 struct Bytes {
@@ -34,6 +35,7 @@ void parse(std::string_view text, std::uint64_t& value);
 void parse(std::string_view text, std::string& value);
 /// Items are separated by commas. `\,` is a comma within one.
 void parse(std::string_view text, std::vector<std::string>& value);
+void parse(std::string_view text, std::vector<std::int64_t>& value);
 void parse(std::string_view text, std::array<double, 3>& value);
 void parse(std::string_view text, Clustering& value);
 void parse(std::string_view text, Bytes& value);
@@ -49,6 +51,9 @@ inline Value value_of(std::int64_t value) { return value; }
 inline Value value_of(std::uint64_t value) { return value; }
 inline Value value_of(const std::string& value) { return value.empty() ? Value() : value; }
 Value value_of(const std::vector<std::string>& value);
+inline Value value_of(const std::vector<std::int64_t>& value) {
+  return value.empty() ? Value() : value;
+}
 Value value_of(const std::array<double, 3>& value);
 Value value_of(const Clustering& value);
 inline Value value_of(Bytes value) { return std::uint64_t{value.count}; }

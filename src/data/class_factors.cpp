@@ -8,6 +8,7 @@
 
 #include "data/class_compression.hpp"
 #include "data/class_moments.hpp"
+#include "data/factor_cache.hpp"
 #include "data/row_kernels.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
@@ -215,14 +216,25 @@ ClassFactors::ClassFactors(const Sample& sample, const std::vector<double>& orig
     const auto index = std::ranges::lower_bound(kinds.spread, label) - kinds.spread.begin();
     add_centre(spread, static_cast<std::size_t>(index), centre);
   };
-  Blocks owned(count(), width(), [&](std::size_t label) {
-    return owners[label] == comm.rank() && sizes[label] > width() ? width() : 0;
-  });
-  const Compressor compressor{run, relative_slack, slacks_};
-  compressor.compress_across_ranks(here, kinds.spread, owners, spread_centre, owned);
-  compressor.compress(send_to_owners(comm, here, kinds.gathered, owners), kinds.gathered,
-                      own_centre, owned);
-  compressed_ = ClassStore(comm, owners, owned.take());
+  const auto compress = [&] {
+    Blocks owned(count(), width(), [&](std::size_t label) {
+      return owners[label] == comm.rank() && sizes[label] > width() ? width() : 0;
+    });
+    // It starts from the rounding of the centres, which stays with factors that are used again.
+    std::vector<double> slacks = slacks_;
+    for (const std::uint32_t label : kinds.plain) slacks[label] = 0;
+    const Compressor compressor{run, relative_slack, slacks};
+    compressor.compress_across_ranks(here, kinds.spread, owners, spread_centre, owned);
+    compressor.compress(send_to_owners(comm, here, kinds.gathered, owners), kinds.gathered,
+                        own_centre, owned);
+    return CompressedClasses{ClassStore(comm, owners, owned.take()), slacks};
+  };
+  FactorCache* const cache = run.context().factor_cache.get();
+  CompressedClasses large = cache == nullptr || kinds.plain.size() == count()
+                                ? compress()
+                                : cache->find_or_make(comm, sample, relative_slack, compress);
+  compressed_ = std::move(large.factors);
+  std::ranges::transform(slacks_, large.slacks, slacks_.begin(), std::plus());
   all_reduce(comm, norms_);
   all_reduce(comm, slacks_);
 }

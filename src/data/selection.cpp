@@ -87,14 +87,14 @@ void keep_named_classes(Sample& sample, const std::vector<std::string>& wanted,
   keep_classes(sample, kept);
 }
 
-void keep_random_rows(const Communicator& comm, Sample& sample, std::size_t count,
-                      std::uint64_t seed) {
+std::vector<bool> choose_rows(const Communicator& comm, std::span<const std::int64_t> numbers,
+                              std::size_t count, std::uint64_t seed) {
   // For one seed the hash is a bijection, so no two rows tie and some threshold keeps `count`.
   const auto hash_of = [&](std::int64_t row) {
     return hash_pair(seed, static_cast<std::uint64_t>(row));
   };
-  std::vector<std::uint64_t> hashes(sample.input_rows.size());
-  std::ranges::transform(sample.input_rows, hashes.begin(), hash_of);
+  std::vector<std::uint64_t> hashes(numbers.size());
+  std::ranges::transform(numbers, hashes.begin(), hash_of);
   std::ranges::sort(hashes);
   std::uint64_t threshold = 0;
   for (std::uint64_t bit = 1ULL << 63; bit != 0; bit >>= 1) {
@@ -103,7 +103,15 @@ void keep_random_rows(const Communicator& comm, Sample& sample, std::size_t coun
     if (below <= count) threshold |= bit;
     if (below == count) break;
   }
-  keep_rows(sample, [&](std::size_t row) { return hash_of(sample.input_rows[row]) < threshold; });
+  std::vector<bool> chosen(numbers.size());
+  for (std::size_t k = 0; k < numbers.size(); ++k) chosen[k] = hash_of(numbers[k]) < threshold;
+  return chosen;
+}
+
+void keep_random_rows(const Communicator& comm, Sample& sample, std::size_t count,
+                      std::uint64_t seed) {
+  const std::vector<bool> chosen = choose_rows(comm, sample.input_rows, count, seed);
+  keep_rows(sample, [&](std::size_t row) { return chosen[row]; });
 }
 
 }  // namespace otdist

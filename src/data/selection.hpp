@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,11 @@ std::size_t drop_small_classes(const Communicator& comm, Sample& sample, std::si
 /// by value, so "3.0" names class 3.
 void keep_named_classes(Sample& sample, const std::vector<std::string>& wanted,
                         const std::string& source);
+
+/// Collective. Marks exactly `count` of all ranks' distinct row `numbers`. With one seed, a smaller
+/// choice lies within a larger one.
+std::vector<bool> choose_rows(const Communicator& comm, std::span<const std::int64_t> numbers,
+                              std::size_t count, std::uint64_t seed);
 
 /// Collective. Keeps exactly `count` rows, chosen by `seed` and their input row numbers alone.
 void keep_random_rows(const Communicator& comm, Sample& sample, std::size_t count,

@@ -6,7 +6,9 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <random>
+#include <set>
 
 #include "io/file.hpp"
 #include "otdist/error.hpp"
@@ -34,6 +36,14 @@ void refuse_overwriting(const std::string& out, std::span<const std::string> inp
                        fs::equivalent(out, fs::absolute(input).parent_path(), ignored);
     if (!holds && !fs::equivalent(out, input, ignored)) continue;
     refuse(out, fmt::format("{} the input {}; name another output", holds ? "holds" : "is", input));
+  }
+}
+
+void refuse_shared_destination(std::span<const std::string> outputs) {
+  std::set<fs::path> seen;
+  for (const std::string& output : outputs) {
+    if (seen.insert(resolved(output)).second) continue;
+    refuse(output, "is named for two outputs; give each a file of its own");
   }
 }
 
@@ -94,6 +104,18 @@ void flush_to_disk(const std::string& path) {
     throw Error(
         fmt::format("{}: cannot be written ({})", path, std::generic_category().message(failure)));
   }
+}
+
+void write_text(const std::string& path, std::string_view text) {
+  Staged staged(path, Staged::Kind::file);
+  std::ofstream file(staged.path(), std::ios::binary);
+  file << text;
+  file.close();
+  if (!file) {
+    throw Error(
+        fmt::format("{}: cannot be written ({})", path, std::generic_category().message(errno)));
+  }
+  staged.commit();
 }
 
 }  // namespace otdist::io

@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace otdist::io {
 
 /// Refuses `out` if it is one of the `inputs`, under whatever name, or a folder that holds one.
 void refuse_overwriting(const std::string& out, std::span<const std::string> inputs);
+
+/// Refuses `outputs` if two of them name one file.
+void refuse_shared_destination(std::span<const std::string> outputs);
 
 /// A file or folder that is written under a hidden name beside its destination, and appears there
 /// only when complete. Unless committed, it is removed. One rank owns it; any may write into it.
@@ -35,5 +39,8 @@ class Staged {
 
 /// Waits until the file's content is on the disk, so that a crash cannot leave a name without it.
 void flush_to_disk(const std::string& path);
+
+/// Writes a file that appears at `path` only when complete.
+void write_text(const std::string& path, std::string_view text);
 
 }  // namespace otdist::io

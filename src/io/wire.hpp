@@ -7,7 +7,8 @@
 
 #include "parallel/collectives.hpp"
 
-// Sends nested values between ranks. A struct takes part by listing its members in `fields()`.
+// Sends nested values between ranks. A struct takes part by listing its members in `fields()`,
+// or in a function `fields_of` in its namespace.
 namespace otdist::io::wire {
 
 template <class T>
@@ -17,6 +18,14 @@ void pack(T& value, std::vector<char>& out) {
     std::memcpy(&out[out.size() - sizeof(T)], &value, sizeof(T));
   } else if constexpr (requires { value.fields(); }) {
     std::apply([&](auto&... field) { (pack(field, out), ...); }, value.fields());
+  } else if constexpr (requires { fields_of(value); }) {
+    std::apply([&](auto&... field) { (pack(field, out), ...); }, fields_of(value));
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    std::apply([&](auto&... field) { (pack(field, out), ...); }, value);
+  } else if constexpr (requires { value.has_value(); }) {
+    bool present = value.has_value();
+    pack(present, out);
+    if (present) pack(*value, out);
   } else {
     std::size_t count = value.size();
     pack(count, out);
@@ -31,6 +40,14 @@ void unpack(T& value, const char*& in) {
     in += sizeof(T);
   } else if constexpr (requires { value.fields(); }) {
     std::apply([&](auto&... field) { (unpack(field, in), ...); }, value.fields());
+  } else if constexpr (requires { fields_of(value); }) {
+    std::apply([&](auto&... field) { (unpack(field, in), ...); }, fields_of(value));
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    std::apply([&](auto&... field) { (unpack(field, in), ...); }, value);
+  } else if constexpr (requires { value.has_value(); }) {
+    bool present = false;
+    unpack(present, in);
+    if (present) unpack(value.emplace(), in);
   } else {
     std::size_t count = 0;
     unpack(count, in);

@@ -65,12 +65,15 @@ std::vector<PairMass> with_all_pairs(const CrossPlan& plan, const std::vector<Pa
   return all;
 }
 
-Vector by_input_row(const Communicator& comm, const Sample& sample, const Vector& values,
-                    std::size_t rows_passed) {
+template <class T, class Placed = T>
+std::vector<Placed> by_input_row(const Communicator& comm, const Sample& sample,
+                                 const std::vector<T>& values, std::size_t rows_passed,
+                                 Placed absent = kNan) {
   const std::size_t first = sum_before(comm, rows_passed);
-  Vector placed(rows_passed, kNan);
+  std::vector<Placed> placed(rows_passed, absent);
   for (std::size_t row = 0; row < values.size(); ++row) {
-    placed[static_cast<std::size_t>(sample.input_rows[row]) - first] = values[row];
+    placed[static_cast<std::size_t>(sample.input_rows[row]) - first] =
+        static_cast<Placed>(values[row]);
   }
   return placed;
 }
@@ -139,6 +142,9 @@ Details details_of(CrossPlan& plan, LabelDistance* labels, std::array<std::size_
     details.sides[side] = {sample.classes.names,
                            by_input_row(comm, sample, potentials[side], rows_passed[side]),
                            by_input_row(comm, sample, shares[side], rows_passed[side])};
+    if (sample.classes.count() == 0) continue;
+    details.sides[side].row_classes =
+        by_input_row(comm, sample, sample.labels, rows_passed[side], std::int32_t{-1});
   }
   if (plan.sample(0).classes.count() > 0) {
     const std::vector<PairMass>& masses = plan.class_masses();

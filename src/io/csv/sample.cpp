@@ -32,11 +32,11 @@ std::string head_of(Bytes& bytes, Dialect& dialect) {
   }
 }
 
-std::vector<Row> rows_of(std::string_view text, Dialect dialect) {
+std::vector<Row> rows_of(std::string_view text, Dialect dialect, std::size_t most = kSampleRows) {
   const std::size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   Records records(text.substr(start), dialect, 1);
   std::vector<Row> rows;
-  while (rows.size() < kSampleRows) {
+  while (rows.size() < most) {
     Row row;
     const auto status =
         records.next([&](std::string_view cell) { row.cells.emplace_back(trimmed(cell)); });
@@ -92,6 +92,14 @@ Sample take_sample(Bytes& bytes) {
                                      row.line, shown(*bad)));
   }
   return best;
+}
+
+std::vector<Row> read_small_table(Bytes& bytes) {
+  constexpr std::size_t kMostBytes = std::size_t{4} << 20;
+  const Dialect dialect = take_sample(bytes).dialect;
+  const std::string text = bytes.text(0, kMostBytes);
+  if (text.size() == kMostBytes) refuse(bytes.path(), "is larger than 4 MiB; check the path");
+  return rows_of(text, dialect, text.size());
 }
 
 }  // namespace otdist::io::csv

@@ -28,6 +28,9 @@ struct Sample {
 
 Sample take_sample(Bytes& bytes);
 
+/// All rows of a file of a few megabytes at most.
+std::vector<Row> read_small_table(Bytes& bytes);
+
 /// With either decimal mark.
 bool is_number(std::string_view cell);
 

@@ -4,6 +4,6 @@ if(OTDIST_WERROR)
 endif()
 if(OTDIST_SANITIZE)
   # Quick to compile and to run, with line numbers in reports.
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()

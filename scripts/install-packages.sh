@@ -10,7 +10,7 @@ declare -A packages=(
            libcli11-dev nlohmann-json3-dev libfmt-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py chromium"
   [sample]="dataset-fashion-mnist"
-  [lint]="git clang-format-19 clang-tidy-19 libomp-19-dev python3-venv shellcheck"
+  [lint]="git clang-format-19 clang-tidy-22 libomp-22-dev python3-venv shellcheck"
   [acceptance]="dataset-fashion-mnist python3-numpy python3-h5py python3-pil"
 )
 

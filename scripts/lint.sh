@@ -21,13 +21,14 @@ say "ruff and mypy"
 "$tools/venv/bin/ruff" format --check --exclude '*.md'
 files '*.py' ':!tests' | xargs --no-run-if-empty "$tools/venv/bin/mypy" --strict
 
+# From version 22 it leaves system headers alone, which makes it three times as quick.
 say "clang-tidy"
 cmake -S . -B "$tools/cmake" --log-level=WARNING -DOTDIST_BUILD_TESTS=ON
 # clang rejects GCC's omp.h, so LLVM's goes first, in a folder by itself.
 mkdir -p "$tools/include"
-ln -sf /usr/lib/llvm-19/lib/clang/19/include/omp.h "$tools/include"
+ln -sf /usr/lib/llvm-22/lib/clang/22/include/omp.h "$tools/include"
 # Otherwise a file of vector kernels is read once for each instruction set.
 files "${@:-*.cpp}" | xargs --max-args=1 --max-procs="$(cores)" \
-  clang-tidy-19 -p "$tools/cmake" --quiet --extra-arg=-fno-caret-diagnostics \
+  clang-tidy-22 -p "$tools/cmake" --quiet --extra-arg=-fno-caret-diagnostics \
   --extra-arg-before="-isystem$(realpath "$tools/include")" \
   --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-march=native

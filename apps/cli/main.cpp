@@ -43,7 +43,9 @@ void print_report(const Report& report, bool json) {
   for (const std::string& line : report.lines) text += printable(line) + '\n';
   print(json ? report.json + '\n' : text);
   if (!report.converged) {
-    print_error("stopped before the tolerance was met; raise --max-iterations or --tolerance");
+    print_error(
+        "stopped before the tolerance was met; raise --tolerance, or --max-iterations unless a "
+        "note says that more would not help");
   }
 }
 

@@ -9,6 +9,9 @@
 namespace otdist {
 namespace {
 
+/// No sum notices a weight this small, and products of smaller ones would underflow.
+constexpr double kLeastWeight = 1e-80;
+
 /// Wide rows want large tiles, whose products reuse what they load; narrow ones want small tiles,
 /// whose bounds are tight. Either way every thread should get several.
 std::size_t choose_tile_rows(const Communicator& comm, const Sample& sample) {
@@ -68,7 +71,7 @@ Cloud make_cloud(const Communicator& comm, const Sample& sample,
               .total = sample.total_rows,
               .whole = whole};
   for (const std::size_t arrival : arrivals) {
-    cloud.weights.push_back(points[arrival].weight);
+    cloud.weights.push_back(std::max(points[arrival].weight, kLeastWeight));
     cloud.labels.push_back(static_cast<std::uint32_t>(points[arrival].label));
     cloud.sample_rows.push_back(points[arrival].sample_row);
   }

@@ -112,8 +112,15 @@ void DatasetTransport::resolve_defaults() {
 Transport DatasetTransport::solve(const CostMatrix& matrix, Accuracy accuracy) {
   accuracy.spare_memory = spare_memory(matrix, run_.context());
   if (accuracy.scale == 0) return constant_transport(matrix);
+  const std::int64_t iterations_before = run_.iterations;
   Transport transport = epsilon_ == 0 ? solve_exact(matrix, accuracy, run_)
                                       : solve_entropic(matrix, epsilon_, accuracy, run_);
+  if (!transport.converged && data_.result.converged &&
+      run_.iterations - iterations_before < accuracy.max_iterations) {
+    data_.result.notes.emplace_back(
+        "The bounds stopped narrowing, so more iterations would not help. A larger --tolerance or "
+        "--epsilon, a smaller --p or --precision double may.");
+  }
   data_.result.converged = data_.result.converged && transport.converged;
   return transport;
 }

@@ -36,20 +36,24 @@ EdgeLists column_graph(const SparsePlan& plan, const LineValues& factors,
   const std::vector<Node> nodes = matrix.columns().axis.spread(own_nodes);
   EdgeLists lists(thread_count());
   std::vector<std::int64_t> homes(matrix.rows().size());
-  pattern.share_rows([&](Range rows, std::size_t part) {
-    const std::size_t first = pattern.starts[rows.begin];
-    lists[part].resize(pattern.starts[rows.end] - first);
-    for (std::size_t i = rows.begin; i < rows.end; ++i) {
-      std::int64_t home = 0;
-      for (std::size_t k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
-        const std::size_t j = pattern.columns[k];
-        const auto mass = static_cast<float>(plan.masses()[k] * factor.rows[i] * factor.columns[j]);
-        lists[part][k - first] = {static_cast<Node>(i), nodes[j], mass};
-        home = std::max(home, link_to(nodes[j], mass));
-      }
-      homes[i] = home;
-    }
-  });
+  const std::size_t parts = pattern.share_rows(
+      [&](Range rows, std::size_t part) {
+        const std::size_t first = pattern.starts[rows.begin];
+        lists[part].resize(pattern.starts[rows.end] - first);
+        for (std::size_t i = rows.begin; i < rows.end; ++i) {
+          std::int64_t home = 0;
+          for (std::size_t k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+            const std::size_t j = pattern.columns[k];
+            const auto mass =
+                static_cast<float>(plan.masses()[k] * factor.rows[i] * factor.columns[j]);
+            lists[part][k - first] = {static_cast<Node>(i), nodes[j], mass};
+            home = std::max(home, link_to(nodes[j], mass));
+          }
+          homes[i] = home;
+        }
+      },
+      matrix.columns().piece.total);
+  lists.resize(parts);
   all_reduce(matrix.rows().axis.comm(), homes, Reduce::max);
   parallel_for(lists.size(), [&](std::size_t part, std::size_t) {
     for (Edge& edge : lists[part]) edge.from = linked_node(homes[edge.from]);

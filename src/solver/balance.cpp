@@ -73,7 +73,9 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
     };
     double error = kInfinity;
     bool settled = false;
-    if (!any_rank(comm, lost(factors.rows) || lost(factors.columns))) {
+    if (any_rank(comm, lost(factors.rows) || lost(factors.columns))) {
+      budget.take();
+    } else {
       const Scaling scaling = scale_to_marginals(plan, targets, goal.error, max_range, budget);
       absorb(potentials, scaling.logs, goal.epsilon);
       plan.scale(each(scaling.logs, std::exp));

@@ -10,6 +10,7 @@ namespace {
 
 /// Rows are left alone while their best exponent is within this of 0.
 constexpr double kExponentRange = 50;
+constexpr double kHighestLogMass = 300;
 
 std::vector<std::int64_t> twin_columns(const CostMatrix& matrix) {
   std::vector<std::int64_t> twins(matrix.rows().size(), -1);
@@ -38,14 +39,16 @@ void Candidates::gather_picks(const Sampler& sampler, Pattern& pattern) {
   const std::size_t rows = matrix_.rows().size();
   std::vector<std::vector<std::uint32_t>> offsets(thread_count());
   const auto for_column_picks = [&](auto use) {
-    return parallel_ranges(matrix_.columns().size(), 256, [&](Range columns, std::size_t part) {
-      offsets[part].resize(rows);
-      for (std::size_t j = columns.begin; j < columns.end; ++j) {
-        for (const PickLists::Pick& pick : sampler.columns.picks(j)) {
-          use(j, pick, offsets[part][pick.other], !sampler.rows.admits(pick.other, pick.key, j));
-        }
-      }
-    });
+    return parallel_ranges(matrix_.columns().size(), 256 + rows / 32,
+                           [&](Range columns, std::size_t part) {
+                             offsets[part].resize(rows);
+                             for (std::size_t j = columns.begin; j < columns.end; ++j) {
+                               for (const PickLists::Pick& pick : sampler.columns.picks(j)) {
+                                 use(j, pick, offsets[part][pick.other],
+                                     !sampler.rows.admits(pick.other, pick.key, j));
+                               }
+                             }
+                           });
   };
   const std::size_t parts = for_column_picks(
       [](std::size_t, const auto&, std::uint32_t& count, bool is_new) { count += is_new ? 1 : 0; });
@@ -162,7 +165,8 @@ SparsePlan Candidates::weigh(Potentials& potentials, double epsilon, Counting co
       const Range entries = pattern_->row(i);
       const double row_term = row_block.log_weights[i] - shifts[i];
       for (std::size_t k = entries.begin; k < entries.end; ++k) {
-        masses[k] += row_term + column_log_weights[pattern_->columns[k]];
+        masses[k] = std::min(masses[k] + row_term + column_log_weights[pattern_->columns[k]],
+                             kHighestLogMass);
       }
     }
     const Range all{pattern_->starts[rows.begin], pattern_->starts[rows.end]};

@@ -68,34 +68,37 @@ void add_links(Sketch& sketch, const Pattern& support, double depth, std::uint64
   const std::size_t columns = matrix.columns().size();
   std::vector<std::vector<Candidates::Entry>> links(thread_count());
   std::vector<int> overlaps(thread_count());
-  pattern.share_rows([&](Range rows, std::size_t part) {
-    EntryReader reader(matrix);
-    std::vector<std::size_t> last_row_in(columns, rows.end);
-    for (std::size_t i = rows.begin; i < rows.end && columns > 0; ++i) {
-      const Range entries = pattern.row(i);
-      for (std::size_t k = entries.begin; k < entries.end; ++k) last_row_in[pattern.columns[k]] = i;
-      const auto is_flooded = [&](std::size_t j) {
-        return flooded.rows[i] + flooded.columns[j] > 0;
-      };
-      const auto add = [&](std::size_t j) {
-        if (last_row_in[j] == i || !reader.is_solved(i, j)) return;
-        const double cost = reader.cost(i, j);
-        const double gain = sketch.swept.rows[i] + sketch.swept.columns[j] - cost;
-        const bool was_summed = gain > -(depth + 1) * sketch.epsilon;
-        if (was_summed && !is_flooded(j)) return;
-        if (was_summed) overlaps[part] = 1;
-        last_row_in[j] = i;
-        links[part].push_back({i, j, cost});
-      };
-      const Range before = support.starts.empty() ? Range{} : support.row(i);
-      for (std::size_t k = before.begin; k < before.end; ++k) {
-        if (is_flooded(support.columns[k])) add(support.columns[k]);
-      }
-      RandomStream random(seed, hash_pair(i, static_cast<std::uint64_t>(matrix.comm().rank())));
-      const std::size_t best = best_column(sketch, entries);
-      for (int scout = 0; scout < kScouts; ++scout) add(scout_from(best, columns, random));
-    }
-  });
+  pattern.share_rows(
+      [&](Range rows, std::size_t part) {
+        EntryReader reader(matrix);
+        std::vector<std::size_t> last_row_in(columns, rows.end);
+        for (std::size_t i = rows.begin; i < rows.end && columns > 0; ++i) {
+          const Range entries = pattern.row(i);
+          for (std::size_t k = entries.begin; k < entries.end; ++k)
+            last_row_in[pattern.columns[k]] = i;
+          const auto is_flooded = [&](std::size_t j) {
+            return flooded.rows[i] + flooded.columns[j] > 0;
+          };
+          const auto add = [&](std::size_t j) {
+            if (last_row_in[j] == i || !reader.is_solved(i, j)) return;
+            const double cost = reader.cost(i, j);
+            const double gain = sketch.swept.rows[i] + sketch.swept.columns[j] - cost;
+            const bool was_summed = gain > -(depth + 1) * sketch.epsilon;
+            if (was_summed && !is_flooded(j)) return;
+            if (was_summed) overlaps[part] = 1;
+            last_row_in[j] = i;
+            links[part].push_back({i, j, cost});
+          };
+          const Range before = support.starts.empty() ? Range{} : support.row(i);
+          for (std::size_t k = before.begin; k < before.end; ++k) {
+            if (is_flooded(support.columns[k])) add(support.columns[k]);
+          }
+          RandomStream random(seed, hash_pair(i, static_cast<std::uint64_t>(matrix.comm().rank())));
+          const std::size_t best = best_column(sketch, entries);
+          for (int scout = 0; scout < kScouts; ++scout) add(scout_from(best, columns, random));
+        }
+      },
+      columns);
   for (std::size_t part = 1; part < links.size(); ++part) {
     links[0].insert(links[0].end(), links[part].begin(), links[part].end());
   }

@@ -8,8 +8,7 @@
 namespace otdist {
 namespace {
 
-/// Below this width a sweep costs less than iterating on its candidates.
-constexpr std::size_t kWide = 24;
+/// For rows too narrow for int16, where a sweep costs less than iterating on its candidates.
 constexpr std::size_t kNarrowPicks = 32;
 /// A coarse level's ε is low enough once rows share their mass among this few columns.
 constexpr double kFewPartners = 6;
@@ -39,17 +38,25 @@ LineValues corrected_targets(const Sketch& sketch) {
 
 Format steering_format(const CostMatrix& matrix, double epsilon, Precision precision) {
   if (precision == Precision::float64) return Format::float64;
-  if (matrix.width() >= kWide) return Format::int16;
+  const Vector& radii = matrix.rows().squared_radii;
+  const double farthest = all_max(matrix.comm(), radii.empty() ? 0 : std::ranges::max(radii));
+  // The rows of a symmetric matrix cannot be shifted out of the way of an overflow, so rounding
+  // must not lift the exponent of even the farthest pair of twins that high.
+  const auto safe = [&](Format format) {
+    return !matrix.symmetric() ||
+           matrix.feature_cost(4 * product_error(format, matrix.width()) * farthest) < 45 * epsilon;
+  };
+  if (quickest_format(matrix.width()) == Format::int16 && safe(Format::int16)) return Format::int16;
   const double spread =
       matrix.rows().piece.whole->variance + matrix.columns().piece.whole->variance;
   const double doubt = product_error(Format::float32, matrix.width()) * matrix.feature_cost(spread);
-  return doubt < epsilon / 8 ? Format::float32 : Format::float64;
+  return doubt < epsilon / 8 && safe(Format::float32) ? Format::float32 : Format::float64;
 }
 
 Search::Search(const CostMatrix& matrix, Format format, Guess start, double depth,
                IterationBudget& budget)
     : guess(std::move(start)),
-      picks(matrix.width() >= kWide ? kUsualPicks : kNarrowPicks),
+      picks(quickest_format(matrix.width()) == Format::int16 ? kUsualPicks : kNarrowPicks),
       sweeper_(matrix, format),
       depth_(depth),
       budget_(budget) {
@@ -74,13 +81,15 @@ void Search::reheat(double epsilon) {
     guess.potentials.columns = soft_minimum(matrix.transposed(), format, guess.potentials.rows,
                                             guess.epsilon, unsolved, budget_.run());
   }
-  for (double stage = guess.epsilon; stage > 2 * epsilon && !budget_.spent(); stage /= 5) {
+  double stage = guess.epsilon;
+  while (stage > 2 * epsilon && !budget_.spent()) {
     for (int attempt = 0; attempt < 3; ++attempt) {
       budget_.run().announce_pass();
       sweep(stage, UnsolvedPairs::solve_if_needed, 3);
       steer(kStageError / 10);
       if (!cut_short_ && sketch_->disorder < 5 * stage) break;
     }
+    stage /= 5;
   }
 }
 

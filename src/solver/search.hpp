@@ -27,7 +27,7 @@ struct Guess {
 class Search {
  public:
   /// Exponents below −`depth` count as nothing.
-  Search(const CostMatrix& matrix, Format format, Guess guess, double depth,
+  Search(const CostMatrix& matrix, Format format, Guess start, double depth,
          IterationBudget& budget);
 
   /// Collective.

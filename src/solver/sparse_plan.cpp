@@ -4,14 +4,16 @@
 
 namespace otdist {
 
-std::size_t Pattern::share_rows(FunctionRef<void(Range, std::size_t)> body) const {
+std::size_t Pattern::share_rows(FunctionRef<void(Range, std::size_t)> body,
+                                std::size_t part_size) const {
   const auto row_at = [&](std::size_t entry) {
     const auto after = std::lower_bound(starts.begin(), starts.end() - 1, entry);
     return static_cast<std::size_t>(after - starts.begin());
   };
-  return parallel_ranges(size() + 1, 10'000, [&](Range entries, std::size_t part) {
-    body({row_at(entries.begin), row_at(entries.end)}, part);
-  });
+  return parallel_ranges(size() + 1, std::max<std::size_t>(10'000, 2 * part_size),
+                         [&](Range entries, std::size_t part) {
+                           body({row_at(entries.begin), row_at(entries.end)}, part);
+                         });
 }
 
 inline double SparsePlan::row_times(Range entries, const double* by_column) const {
@@ -37,13 +39,15 @@ inline void SparsePlan::add_row(Range entries, double factor, double* sums) cons
 template <class Visit>
 Vector SparsePlan::scatter(Visit visit) const {
   std::vector<Vector> sums(thread_count());
-  const std::size_t parts = pattern_->share_rows([&](Range rows, std::size_t part) {
-    sums[part].resize(matrix_.columns().size());
-    for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      visit(row, pattern_->row(row), sums[part].data());
-    }
-  });
-  parallel_ranges(sums[0].size(), kVectorGrain, [&](Range columns, std::size_t) {
+  const std::size_t parts = pattern_->share_rows(
+      [&](Range rows, std::size_t part) {
+        sums[part].resize(matrix_.columns().size());
+        for (std::size_t row = rows.begin; row < rows.end; ++row) {
+          visit(row, pattern_->row(row), sums[part].data());
+        }
+      },
+      matrix_.columns().size());
+  parallel_ranges(sums[0].size(), 2 * kVectorGrain / parts, [&](Range columns, std::size_t) {
     for (std::size_t part = 1; part < parts; ++part) {
       for (std::size_t j = columns.begin; j < columns.end; ++j) sums[0][j] += sums[part][j];
     }

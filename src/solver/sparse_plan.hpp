@@ -19,7 +19,10 @@ struct Pattern {
   [[nodiscard]] Range row(std::size_t row) const { return {starts[row], starts[row + 1]}; }
 
   /// `parallel_ranges` over the rows, cut so that the parts have about as many entries each.
-  std::size_t share_rows(FunctionRef<void(Range, std::size_t)> body) const;
+  /// Parts that keep `part_size` numbers of their own are made large enough to outweigh that.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::size_t share_rows(FunctionRef<void(Range, std::size_t)> body,
+                         std::size_t part_size = 0) const;
 };
 
 /// Masses on a pattern. Where the matrix is symmetric, the plan is this plus its transpose.

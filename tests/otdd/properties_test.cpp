@@ -91,18 +91,20 @@ TEST(OtddOnRanks, IgnoresSidesRowOrderLabelNamesAndRankCount) {
 }
 
 TEST(OtddOnRanks, IgnoresAShiftAndFollowsAScaling) {
-  const auto moved = [](double scale, double shift, double p) {
+  const auto moved = [](double scale, double shift, const OtddOptions& options) {
     Mixture a = kA;
     Mixture b = kB;
     a.scale = b.scale = scale;
     a.shift = b.shift = shift;
-    return otdd_on_ranks(mixture(a), mixture(b), {.p = p});
+    return otdd_on_ranks(mixture(a), mixture(b), options);
   };
-  for (const double p : {1.0, 2.0}) {
-    const Result plain = moved(1, 0, p);
-    expect_same_cost(plain, moved(1, 1e6, p));
-    expect_same_cost(plain, moved(1e-40, 0, p), std::pow(1e-40, p));
-    expect_same_cost(plain, moved(1e40, 0, p), std::pow(1e40, p));
+  for (const auto& [p, outer] :
+       {std::pair(1.0, Outer::sinkhorn), {2.0, Outer::sinkhorn}, {2.0, Outer::exact}}) {
+    const OtddOptions options{.p = p, .solver = {.outer = outer}};
+    const Result plain = moved(1, 0, options);
+    expect_same_cost(plain, moved(1, 1e6, options));
+    expect_same_cost(plain, moved(1e-40, 0, options), std::pow(1e-40, p));
+    expect_same_cost(plain, moved(1e40, 0, options), std::pow(1e40, p));
   }
 }
 
@@ -112,6 +114,17 @@ TEST(OtddOnRanks, RepeatingRowsChangesNothing) {
   for (std::size_t k = 0; k < repeats.size(); ++k) repeats[k] = k % 20;
   const Dataset b = mixture(kB);
   expect_same_cost(otdd(a, b), otdd_on_ranks(rows_of(a, repeats), b));
+}
+
+TEST(OtddOnRanks, ConvergesWithTwinsFarOutAndVanishingWeights) {
+  Dataset a = mixture(kA);
+  std::vector<double> values = values_of(a);
+  std::fill_n(values.begin(), 2 * kA.width, 9999);
+  a.features = Features::own(values, kA.width);
+  for (std::size_t row = 2; row < 30; ++row) a.weights[row] = std::pow(1e-10, row);
+  a.weights[0] = a.weights[1] = 1e-3;
+  const Dataset b = mixture(kB);
+  expect_same_cost(otdd(a, b, {.solver = {.precision = Precision::float64}}), otdd_on_ranks(a, b));
 }
 
 TEST(OtddOnRanks, SolvesOnlyTheLabelPairsThatCanMatter) {

@@ -70,7 +70,7 @@ TEST(MatrixOnRanks, StopsWhenOneRankIsAskedTo) {
 }
 
 TEST(FactorCacheOnRanks, KeepsWhatFitsAndTellsDatasetsApart) {
-  Run run(on_world());
+  otdist::Run run(on_world());
   const std::vector<Dataset> datasets = {share_of(mixture({.seed = 1})),
                                          share_of(mixture({.seed = 2}))};
   const PreparedPair data = prepare(datasets[0], datasets[1], {}, {LabelUse::classes}, run);
@@ -97,7 +97,7 @@ TEST(FactorCacheOnRanks, KeepsWhatFitsAndTellsDatasetsApart) {
 }
 
 TEST(CrewOnRanks, SharesSmallRunsOutAndSkipsThoseDone) {
-  Run run(on_world());
+  otdist::Run run(on_world());
   const std::vector<PairShape> tasks(40, {{50, 4}, {50, 4}});
   Crew crew(tasks, rough_memory_need, {}, run);
   Crew::Results results(tasks.size());
@@ -113,7 +113,7 @@ TEST(CrewOnRanks, SharesSmallRunsOutAndSkipsThoseDone) {
 }
 
 TEST(CrewOnRanks, StaysTogetherWhereCopiesOfTheDatasetsWouldNotFit) {
-  Run run({.comm = world(), .memory = 1 << 20});
+  otdist::Run run({.comm = world(), .memory = 1 << 20});
   const std::vector<PairShape> tasks(40, {{50, 4}, {50, 4}});
   const Crew crew(tasks, rough_memory_need, {.datasets = 1e9}, run);
   EXPECT_EQ(crew.across().size(), 1);
@@ -175,7 +175,7 @@ std::vector<double> sorted_values(const Population::Pair& pair) {
 }
 
 TEST(PopulationOnRanks, DealsEachRowAtMostOnce) {
-  Run run(on_world());
+  otdist::Run run(on_world());
   const Dataset a = counting(30, 0);
   const Dataset b = counting(20, 30);
   const Population both(a, b, {}, run);

@@ -31,4 +31,4 @@ ln -sf /usr/lib/llvm-22/lib/clang/22/include/omp.h "$tools/include"
 files "${@:-*.cpp}" | xargs --max-args=1 --max-procs="$(cores)" \
   clang-tidy-22 -p "$tools/cmake" --quiet --extra-arg=-fno-caret-diagnostics \
   --extra-arg-before="-isystem$(realpath "$tools/include")" \
-  --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-march=native
+  --extra-arg=-Wno-deprecated-declarations --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-march=native

@@ -43,6 +43,7 @@ const PackedRows& Block::packed(Format format) {
   if (!packed_ || packed_->format() != format) {
     packed_.reset();
     std::vector<Range> ranges;
+    ranges.reserve(tiles.size());
     for (const Tile& tile : tiles) ranges.push_back(tile.points);
     packed_ = std::make_unique<PackedRows>(rows, ranges, *piece.whole, squared_radii, format);
   }

@@ -62,7 +62,7 @@ class Sweep {
   }
 
  private:
-  using Patch = typename TileEvaluator<Real>::Patch;
+  using Patch = TileEvaluator<Real>::Patch;
   struct Worker {
     TileEvaluator<Real> evaluator;
     std::vector<LabelTable::Cell> cells;

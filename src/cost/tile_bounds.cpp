@@ -18,6 +18,7 @@ double top_of(const std::vector<double>& values, Range points) {
 
 std::vector<double> tile_tops(const Block& block, const std::vector<double>& values) {
   std::vector<double> tops;
+  tops.reserve(block.tiles.size());
   for (const Block::Tile& tile : block.tiles) tops.push_back(top_of(values, tile.points));
   return tops;
 }

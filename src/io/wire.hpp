@@ -20,7 +20,7 @@ void pack(T& value, std::vector<char>& out) {
     std::apply([&](auto&... field) { (pack(field, out), ...); }, value.fields());
   } else if constexpr (requires { fields_of(value); }) {
     std::apply([&](auto&... field) { (pack(field, out), ...); }, fields_of(value));
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<T>); }) {
     std::apply([&](auto&... field) { (pack(field, out), ...); }, value);
   } else if constexpr (requires { value.has_value(); }) {
     bool present = value.has_value();
@@ -42,7 +42,7 @@ void unpack(T& value, const char*& in) {
     std::apply([&](auto&... field) { (unpack(field, in), ...); }, value.fields());
   } else if constexpr (requires { fields_of(value); }) {
     std::apply([&](auto&... field) { (unpack(field, in), ...); }, fields_of(value));
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<T>); }) {
     std::apply([&](auto&... field) { (unpack(field, in), ...); }, value);
   } else if constexpr (requires { value.has_value(); }) {
     bool present = false;

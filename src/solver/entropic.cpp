@@ -124,7 +124,8 @@ class EntropicSolver {
     least_gap_ = std::min(least_gap_, gap);
     if (stalled) {
       refinement_ /= 4;
-      if (++stalls_ % 2 == 1 && stalls_ <= 5 && can_double_picks()) search_.picks *= 2;
+      ++stalls_;
+      if (stalls_ % 2 == 1 && stalls_ <= 5 && can_double_picks()) search_.picks *= 2;
     }
     choose_format(stalled && stalls_ % 2 == 0);
   }

@@ -49,6 +49,60 @@ std::size_t scout_from(std::size_t column, std::size_t columns, RandomStream& ra
   return (random.bits() % 2 == 0 ? column + step : column + columns - step) % columns;
 }
 
+struct Links {
+  std::vector<Candidates::Entry> entries;
+  bool overlap = false;  ///< With the remainder.
+};
+
+/// One thread's search for links, row by row.
+class LinkFinder {
+ public:
+  LinkFinder(const Sketch& sketch, const LineValues& flooded, double depth)
+      : sketch_(sketch),
+        flooded_(flooded),
+        depth_(depth),
+        reader_(sketch.candidates.matrix()),
+        last_row_in_(flooded.columns.size(), flooded.rows.size()) {}
+
+  void visit(std::size_t row, const Pattern& support, RandomStream random) {
+    const Pattern& pattern = sketch_.candidates.pattern();
+    const Range entries = pattern.row(row);
+    for (std::size_t k = entries.begin; k < entries.end; ++k)
+      last_row_in_[pattern.columns[k]] = row;
+    const Range before = support.starts.empty() ? Range{} : support.row(row);
+    for (std::size_t k = before.begin; k < before.end; ++k) {
+      if (is_flooded(row, support.columns[k])) offer(row, support.columns[k]);
+    }
+    const std::size_t best = best_column(sketch_, entries);
+    for (int scout = 0; scout < kScouts; ++scout)
+      offer(row, scout_from(best, last_row_in_.size(), random));
+  }
+
+  Links links;
+
+ private:
+  [[nodiscard]] bool is_flooded(std::size_t row, std::size_t column) const {
+    return flooded_.rows[row] + flooded_.columns[column] > 0;
+  }
+
+  void offer(std::size_t row, std::size_t column) {
+    if (last_row_in_[column] == row || !reader_.is_solved(row, column)) return;
+    const double cost = reader_.cost(row, column);
+    const double gain = sketch_.swept.rows[row] + sketch_.swept.columns[column] - cost;
+    const bool was_summed = gain > -(depth_ + 1) * sketch_.epsilon;
+    if (was_summed && !is_flooded(row, column)) return;
+    links.overlap = links.overlap || was_summed;
+    last_row_in_[column] = row;
+    links.entries.push_back({row, column, cost});
+  }
+
+  const Sketch& sketch_;
+  const LineValues& flooded_;
+  double depth_;
+  EntryReader reader_;
+  std::vector<std::size_t> last_row_in_;  ///< By column: the latest row known to have it.
+};
+
 }  // namespace
 
 Pattern support_of(const Sketch& sketch, Potentials potentials) {
@@ -63,47 +117,27 @@ Pattern support_of(const Sketch& sketch, Potentials potentials) {
 
 void add_links(Sketch& sketch, const Pattern& support, double depth, std::uint64_t seed) {
   const CostMatrix& matrix = sketch.candidates.matrix();
-  const Pattern& pattern = sketch.candidates.pattern();
   const LineValues flooded = flooded_lines(sketch);
   const std::size_t columns = matrix.columns().size();
-  std::vector<std::vector<Candidates::Entry>> links(thread_count());
-  std::vector<int> overlaps(thread_count());
-  pattern.share_rows(
+  std::vector<Links> found(thread_count());
+  sketch.candidates.pattern().share_rows(
       [&](Range rows, std::size_t part) {
-        EntryReader reader(matrix);
-        std::vector<std::size_t> last_row_in(columns, rows.end);
-        for (std::size_t i = rows.begin; i < rows.end && columns > 0; ++i) {
-          const Range entries = pattern.row(i);
-          for (std::size_t k = entries.begin; k < entries.end; ++k)
-            last_row_in[pattern.columns[k]] = i;
-          const auto is_flooded = [&](std::size_t j) {
-            return flooded.rows[i] + flooded.columns[j] > 0;
-          };
-          const auto add = [&](std::size_t j) {
-            if (last_row_in[j] == i || !reader.is_solved(i, j)) return;
-            const double cost = reader.cost(i, j);
-            const double gain = sketch.swept.rows[i] + sketch.swept.columns[j] - cost;
-            const bool was_summed = gain > -(depth + 1) * sketch.epsilon;
-            if (was_summed && !is_flooded(j)) return;
-            if (was_summed) overlaps[part] = 1;
-            last_row_in[j] = i;
-            links[part].push_back({i, j, cost});
-          };
-          const Range before = support.starts.empty() ? Range{} : support.row(i);
-          for (std::size_t k = before.begin; k < before.end; ++k) {
-            if (is_flooded(support.columns[k])) add(support.columns[k]);
-          }
-          RandomStream random(seed, hash_pair(i, static_cast<std::uint64_t>(matrix.comm().rank())));
-          const std::size_t best = best_column(sketch, entries);
-          for (int scout = 0; scout < kScouts; ++scout) add(scout_from(best, columns, random));
+        LinkFinder finder(sketch, flooded, depth);
+        for (std::size_t row = rows.begin; row < rows.end && columns > 0; ++row) {
+          finder.visit(
+              row, support,
+              RandomStream(seed, hash_pair(row, static_cast<std::uint64_t>(matrix.comm().rank()))));
         }
+        found[part] = std::move(finder.links);
       },
       columns);
-  for (std::size_t part = 1; part < links.size(); ++part) {
-    links[0].insert(links[0].end(), links[part].begin(), links[part].end());
+  Links all;
+  for (const Links& links : found) {
+    all.entries.insert(all.entries.end(), links.entries.begin(), links.entries.end());
+    all.overlap = all.overlap || links.overlap;
   }
-  sketch.candidates.add(links[0]);
-  if (any_rank(matrix.comm(), std::ranges::max(overlaps) > 0)) sketch.remainder.usable = false;
+  sketch.candidates.add(all.entries);
+  if (any_rank(matrix.comm(), all.overlap)) sketch.remainder.usable = false;
 }
 
 }  // namespace otdist

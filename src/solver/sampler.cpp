@@ -15,7 +15,7 @@ constexpr double kLongLine = 4000;
 /// costs one load where drawing would cost more than the rest of the scan.
 template <class Real>
 const std::vector<Real>& noise_table() {
-  static const std::vector<Real> kTable = [] {
+  static const std::vector<Real> quantiles = [] {
     std::vector<Real> table(kNoiseOffsets + kMostTileRows);
     RandomStream random(0, 0);
     for (std::size_t k = 0; k < kNoiseOffsets; ++k) {
@@ -27,7 +27,7 @@ const std::vector<Real>& noise_table() {
     std::copy_n(table.begin(), kMostTileRows, table.begin() + kNoiseOffsets);
     return table;
   }();
-  return kTable;
+  return quantiles;
 }
 
 /// Short lines get fewer picks, since sweeping them again is cheap. Ranks that share a line split

@@ -47,8 +47,10 @@ void expect_table(const Dataset& a, const Dataset& b, const Inner& method, std::
   const LabelPoints x = distances.cross->points(Side::row, labels);
   const LabelPoints y = distances.cross->points(Side::column, labels);
   std::vector<LabelPair> pairs;
-  for (std::uint32_t k = 0; k < kClasses * kClasses; ++k)
+  pairs.reserve(kClasses * kClasses);
+  for (std::uint32_t k = 0; k < kClasses * kClasses; ++k) {
     pairs.push_back({k / kClasses, k % kClasses});
+  }
   const std::vector<Interval> table = distances.cross->solve(pairs);
   for (auto k = static_cast<std::size_t>(world().rank()); k < pairs.size();
        k += static_cast<std::size_t>(world().size())) {

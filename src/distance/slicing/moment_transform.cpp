@@ -16,7 +16,11 @@ std::size_t positive_poisson(RandomStream& random, double rate) {
   while (true) {
     std::size_t arrivals = 0;
     const double end = std::exp(-rate);
-    for (double left = random.uniform(); left > end; left *= random.uniform()) ++arrivals;
+    double left = random.uniform();
+    while (left > end) {
+      left *= random.uniform();
+      ++arrivals;
+    }
     if (arrivals > 0) return arrivals;
   }
 }

@@ -100,9 +100,12 @@ double estimate_linear_cost(const Sketch& sketch, const SparsePlan& plan, double
   const double of_remainder =
       pairing(comm, rest.masses, sketch.potentials) - sketch.epsilon * rest.moment;
   const double closed = of_candidates + share * of_remainder;
-  // The part of the remainder that was left out is dearer than what took its place.
   const double left_out = (1 - share) * rest.total;
-  return left_out < 0.01 ? closed * (1 - left_out) + (1 - share) * of_remainder : closed;
+  if (left_out > 0.01) return closed;
+  // What took the place of the part left out has the same marginals, but larger exponents.
+  const double mean_gain =
+      (pairing(comm, targets, potentials) - of_candidates) / (1 - share * rest.total);
+  return closed + left_out * mean_gain - (1 - share) * sketch.epsilon * rest.moment;
 }
 
 }  // namespace

@@ -7,6 +7,8 @@ namespace otdist {
 namespace {
 
 constexpr int kMaxSweeps = 60;
+/// With less of its mass in the remainder, a plan counts as held by its candidates.
+constexpr double kSparseShare = 0.1;
 /// Label pairs that are left unsolved hold less than exp(−this) of any line, whatever the width.
 constexpr double kLeastLabelDepth = 7;
 
@@ -28,10 +30,11 @@ class EntropicSolver {
   EntropicSolver(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy, Run& run)
       : epsilon_(epsilon),
         accuracy_(accuracy),
-        depth_(negligible_depth(epsilon, accuracy)),
+
         budget_(run, accuracy.max_iterations),
         search_(matrix, steering_format(matrix, epsilon, accuracy.precision),
-                guess_for(matrix, epsilon, accuracy, budget_), depth_, budget_) {}
+                guess_for(matrix, epsilon, accuracy, budget_), negligible_depth(epsilon, accuracy),
+                budget_) {}
 
   Transport solve() {
     double last_disorder = kInfinity;
@@ -43,6 +46,8 @@ class EntropicSolver {
       if ((gap <= 0.8 * width_ && !search_.cut_short()) || last) {
         Transport result = close();
         if (result.converged || last) return result;
+        // Closing has settled the slow modes, but has bent the lines that candidates only sample.
+        if (search_.sketch().remainder.share < kSparseShare) steer();
         adapt(bounds_.width());
       } else {
         adapt(gap);
@@ -65,8 +70,9 @@ class EntropicSolver {
     const UnsolvedPairs unsolved =
         number == 1 ? search_.guess.unsolved : UnsolvedPairs::solve_if_needed;
     const double share = number == 1 ? 1 : 0.03 * width_ / epsilon_;
-    const double label_depth =
-        matrix.symmetric() ? depth_ : std::clamp(-std::log(share), kLeastLabelDepth, depth_);
+    const double label_depth = matrix.symmetric()
+                                   ? search_.depth
+                                   : std::clamp(-std::log(share), kLeastLabelDepth, search_.depth);
     search_.sweep(epsilon_, unsolved, label_depth);
     return unsolved == UnsolvedPairs::solve_if_needed || !matrix.label_table().lazy();
   }
@@ -80,6 +86,8 @@ class EntropicSolver {
     const double needed = width_ > 0 ? 0.002 * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
     const double estimate = search_.steer(std::min({needed, steering_error_, wide ? 3e-4 : 2e-3}));
     width_ = accuracy_.width(std::max(estimate, bounds_.lower));
+    // A cost far below ε leaves less room than was assumed at first.
+    search_.depth = std::max(search_.depth, std::log(10 * epsilon_ / width_));
     return estimate;
   }
 
@@ -99,11 +107,13 @@ class EntropicSolver {
     Potentials& potentials = search_.guess.potentials;
     sketch.candidates.refine(sketch.candidates.weigh(potentials, epsilon_, Counting::itself),
                              refinement_ * width_, budget_.run());
-    ClosedPlan closed =
-        close_plan(sketch, potentials, {epsilon_, Counting::itself, accuracy_.tolerance, depth_},
-                   width_, budget_);
-    if (closed.marginal_error > closed.needed_error) steering_error_ = closed.needed_error;
-    if (sketch.remainder.share < 0.1) potentials = closed.potentials;
+    ClosedPlan closed = close_plan(sketch, potentials,
+                                   {epsilon_, Counting::itself, accuracy_.tolerance, search_.depth},
+                                   width_, budget_);
+    const bool sparse = sketch.remainder.share < kSparseShare;
+    if (sparse || closed.marginal_error > closed.needed_error)
+      steering_error_ = closed.needed_error;
+    if (sparse) potentials = closed.potentials;
     bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
     bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
     history_.push_back(bounds_);
@@ -164,7 +174,7 @@ class EntropicSolver {
 
   double epsilon_;
   Accuracy accuracy_;
-  double depth_;
+
   IterationBudget budget_;
   Search search_;
   Interval bounds_{0, kInfinity};

@@ -21,6 +21,16 @@ Vector logarithms(const Vector& x) {
   return tabulate(x.size(), [&](std::size_t k) { return std::log(x[k]); });
 }
 
+constexpr int kMostLightSteps = 8;
+
+/// Collective. Lines too light to count in the error must still be about right, or the next sweep
+/// will find them flooded.
+bool has_stray_line(const Communicator& comm, const Vector& masses, const Vector& targets) {
+  return sum_over(comm, masses.size(), [&](std::size_t k) {
+           return std::abs(masses[k] / targets[k] - 1) > 0.2 ? 1 : 0;
+         }) > 0;
+}
+
 /// Sinkhorn steps, and Newton steps on the semi-dual for the slow modes that Sinkhorn leaves: long
 /// waves in low dimension, and weakly linked clusters. The rows always have their target.
 class NewtonScaling {
@@ -37,13 +47,18 @@ class NewtonScaling {
     for (int idle = 0; error_ > goal && range <= max_range && idle < kPatience; ++idle) {
       const double before = error_;
       if (!budget_.take()) break;
-      move_to(point_at(added(at_.logs, 1, logarithms(quotient(targets_.columns, masses_)))));
+      sinkhorn_step();
       if (error_ > goal && error_ > 0.6 * before) newton_step(goal);
       range = range_of(comm_, at_.logs);
       if (error_ < 0.9 * least_error) {
         least_error = error_;
         idle = 0;
       }
+    }
+    for (int step = 0; step < kMostLightSteps && range <= max_range &&
+                       has_stray_line(comm_, masses_, targets_.columns) && budget_.take();
+         ++step) {
+      sinkhorn_step();
     }
     return {{logarithms(row_factors_), std::move(at_.logs)}, error_, range};
   }
@@ -66,6 +81,10 @@ class NewtonScaling {
     row_factors_ = quotient(targets_.rows, at_.row_sums);
     masses_ = product(at_.factors, plan_.transposed_times(row_factors_));
     error_ = deviation(comm_, masses_, targets_.columns);
+  }
+
+  void sinkhorn_step() {
+    move_to(point_at(added(at_.logs, 1, logarithms(quotient(targets_.columns, masses_)))));
   }
 
   /// Aggregation costs as much as twenty products, so it waits until plain steps prove slow.
@@ -173,7 +192,9 @@ Scaling scale_symmetric(const SparsePlan& plan, const Vector& targets, double go
   for (int iteration = 0;; ++iteration) {
     const Vector masses = product(factors, plan.times(factors));
     const double error = deviation(comm, masses, targets);
-    if (error <= goal || iteration == 200 || !budget.take()) {
+    const bool done =
+        error <= goal && (iteration >= kMostLightSteps || !has_stray_line(comm, masses, targets));
+    if (done || iteration == 200 || !budget.take()) {
       const Vector logs = logarithms(factors);
       return {{logs, logs}, error, range_of(comm, logs)};
     }

@@ -53,12 +53,13 @@ Format steering_format(const CostMatrix& matrix, double epsilon, Precision preci
   return doubt < epsilon / 8 && safe(Format::float32) ? Format::float32 : Format::float64;
 }
 
-Search::Search(const CostMatrix& matrix, Format format, Guess start, double depth,
+Search::Search(const CostMatrix& matrix, Format format, Guess start, double first_depth,
                IterationBudget& budget)
     : guess(std::move(start)),
+      depth(first_depth),
       picks(quickest_format(matrix.width()) == Format::int16 ? kUsualPicks : kNarrowPicks),
       sweeper_(matrix, format),
-      depth_(depth),
+
       budget_(budget) {
   const LineValues ceilings = matrix.ceilings();
   const auto top = [&](const Vector& side) {
@@ -105,7 +106,7 @@ LineValues Search::floors(double epsilon, UnsolvedPairs unsolved) {
   for (Vector* side : {&floors.rows, &floors.columns}) {
     for (double& floor : *side) {
       const double uncertainty = matrix.symmetric() ? 0 : 2 * floor + 4 * guess.epsilon;
-      floor = std::max(kNoFloor, -depth_ - 2 - uncertainty / epsilon);
+      floor = std::max(kNoFloor, -depth - 2 - uncertainty / epsilon);
     }
   }
   if (!sketch_ || sketch_->epsilon != epsilon || cut_short_) return floors;
@@ -129,13 +130,13 @@ void Search::sweep(double epsilon, UnsolvedPairs unsolved, double label_depth) {
                       2;
   for (double& potential : guess.potentials.rows) potential -= tilt;
   for (double& potential : guess.potentials.columns) potential += tilt;
-  const Sampling sampling{picks, floors(epsilon, unsolved), depth_, ++sweeps_};
+  const Sampling sampling{picks, floors(epsilon, unsolved), depth, ++sweeps_};
   const Pattern support =
       sketch_ && !symmetric ? support_of(*sketch_, guess.potentials) : Pattern{};
   sketch_.reset();
   sketch_ = draw_sketch(sweeper_, guess.potentials, {epsilon, unsolved, label_depth}, sampling,
                         budget_.run());
-  if (!symmetric) add_links(*sketch_, support, depth_, sweeps_);
+  if (!symmetric) add_links(*sketch_, support, depth, sweeps_);
   guess = {sketch_->potentials, std::max(guess.epsilon, std::min(sketch_->disorder / 2, hottest())),
            unsolved};
 }
@@ -149,10 +150,10 @@ Balanced Search::anneal(double epsilon, const LineValues& targets, double error)
     const bool last = guess.epsilon <= 2 * epsilon;
     if (last) guess.epsilon = epsilon;
     const double goal = last ? error : stage_error;
-    Balanced balanced = balance(
-        sketch_->candidates, last ? targets : weights,
-        {guess.epsilon, Counting::with_its_kind, goal, std::min(depth_, 5 - std::log(goal))},
-        guess.potentials, budget_);
+    Balanced balanced =
+        balance(sketch_->candidates, last ? targets : weights,
+                {guess.epsilon, Counting::with_its_kind, goal, std::min(depth, 5 - std::log(goal))},
+                guess.potentials, budget_);
     cut_short_ = false;
     if (!balanced.far_to_go) {
       if (last) return balanced;

@@ -26,8 +26,7 @@ struct Guess {
 /// where they are a sample it is Newton's method with a sampled Hessian and an exact gradient.
 class Search {
  public:
-  /// Exponents below −`depth` count as nothing.
-  Search(const CostMatrix& matrix, Format format, Guess start, double depth,
+  Search(const CostMatrix& matrix, Format format, Guess start, double first_depth,
          IterationBudget& budget);
 
   /// Collective.
@@ -52,6 +51,7 @@ class Search {
   [[nodiscard]] Sketch& sketch() { return *sketch_; }
 
   Guess guess;
+  double depth;       ///< Exponents below minus this count as nothing.
   std::size_t picks;  ///< For each row and each column.
 
  private:
@@ -62,7 +62,7 @@ class Search {
   Balanced anneal(double epsilon, const LineValues& targets, double error);
 
   Sweeper sweeper_;
-  double depth_;
+
   IterationBudget& budget_;
   std::optional<Sketch> sketch_;
   std::uint64_t sweeps_ = 0;

@@ -6,7 +6,9 @@
 namespace otdist {
 namespace {
 
-constexpr int kMaxSweeps = 60;
+/// Past either of these, rounding rather than a lack of effort keeps the bounds apart.
+constexpr int kMostSweeps = 60;
+constexpr int kMostReheats = 8;
 /// With less of its mass in the remainder, a plan counts as held by its candidates.
 constexpr double kSparseShare = 0.1;
 /// Label pairs that are left unsolved hold less than exp(−this) of any line, whatever the width.
@@ -38,10 +40,12 @@ class EntropicSolver {
 
   Transport solve() {
     double last_disorder = kInfinity;
+    int reheats = 0;
     for (int sweeps = 1;; ++sweeps) {
       const bool all_labels = sweep(sweeps);
       const double estimate = steer();
-      const bool last = all_labels && (budget_.spent() || sweeps >= kMaxSweeps);
+      const bool last =
+          all_labels && (budget_.spent() || sweeps >= kMostSweeps || reheats >= kMostReheats);
       const double gap = all_labels ? bound_from_below(estimate) : kInfinity;
       if ((gap <= 0.8 * width_ && !search_.cut_short()) || last) {
         Transport result = close();
@@ -55,7 +59,9 @@ class EntropicSolver {
       const double disorder = search_.sketch().disorder;
       const bool astray = sweeps > 2 && disorder > 5 * epsilon_ && disorder > last_disorder / 2;
       last_disorder = astray ? kInfinity : disorder;
-      if (search_.cut_short() || astray) search_.reheat(epsilon_);
+      if (!search_.cut_short() && !astray) continue;
+      search_.reheat(epsilon_);
+      ++reheats;
     }
   }
 

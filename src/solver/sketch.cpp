@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cost/tile_kernels.hpp"
+
 namespace otdist {
 namespace {
 
@@ -172,6 +174,9 @@ Sketch draw_sketch(Sweeper& sweeper, const Potentials& potentials, const SweepSe
   subtract_candidates(sketch, sums, shifts, std::exp(-sampling.depth), hidden_share);
   compare_with_sample(sketch, plan, sums.moment);
   normalise(sketch, shifts);
+  // The rounding of one flooded row can swamp the moment, whose exponents lie in a known range.
+  rest.moment = std::clamp(rest.moment, -2 * sampling.depth * rest.total,
+                           kernels::kHighestExponent * rest.total);
   return sketch;
 }
 

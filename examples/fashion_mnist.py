@@ -39,7 +39,7 @@ def save(name: str, images: Bytes, labels: Bytes) -> str:
 def main(otdist: str) -> None:
     target = save("test.h5", *load("t10k"))
     images, labels = load("train")
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     wrong = random.choice(ROWS, WRONG, replace=False)
     spoilt = labels.copy()
     spoilt[wrong] = (labels[wrong] + random.integers(1, 10, WRONG)) % 10
@@ -53,21 +53,23 @@ def main(otdist: str) -> None:
     ]
     subprocess.run([otdist, "rank", target, *sources, "--report", "ranking.html"], check=True)
 
-    # The rows that were spoilt are known only to this script.
-    for words in (["otdd"], ["jdot"]):
-        subprocess.run([otdist, *words, "mislabelled.h5", target, "--out", "rows.h5"], check=True)
-        with h5py.File("rows.h5") as file:
-          for key in "potential", "cost_share":
-            suspects = np.argsort(-file["a/"+key][:])
-            for looked_at in (100, WRONG, 2 * WRONG):
-                found = np.isin(suspects[:looked_at], wrong).sum()
-                print(f"{key} the first {looked_at} suspects hold {found} of the {WRONG} wrong labels")
+    shares = {}
+    for measure in ("otdd", "sinkhorn"):
+        out = f"{measure}.h5"
+        subprocess.run([otdist, measure, "mislabelled.h5", target, "--out", out], check=True)
+        with h5py.File(out) as file:
+            shares[measure] = file["a/cost_share"][:]
+    # An odd image is costly with or without labels, and a wrong label only with them.
+    suspects = np.argsort(shares["sinkhorn"] - shares["otdd"])
+    for looked_at in (100, WRONG, 2 * WRONG):
+        found = np.isin(suspects[:looked_at], wrong).sum()
+        print(f"the first {looked_at} suspects hold {found} of the {WRONG} wrong labels")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    program = os.path.abspath(sys.argv[1]) if os.sep in sys.argv[1] else sys.argv[1]
-    os.makedirs(sys.argv[2], exist_ok=True)
+    program = str(Path(sys.argv[1]).resolve()) if os.sep in sys.argv[1] else sys.argv[1]
+    Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
     os.chdir(sys.argv[2])
     main(program)

@@ -234,6 +234,7 @@ ClassFactors::ClassFactors(const Sample& sample, const std::vector<double>& orig
                                 ? compress()
                                 : cache->find_or_make(comm, sample, relative_slack, compress);
   compressed_ = std::move(large.factors);
+  solved_ = std::move(large.solved);
   std::ranges::transform(slacks_, large.slacks, slacks_.begin(), std::plus());
   all_reduce(comm, norms_);
   all_reduce(comm, slacks_);

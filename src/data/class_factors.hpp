@@ -9,6 +9,8 @@
 
 namespace otdist {
 
+class SolvedPairs;
+
 /// A class's Gaussian: a mean, and a matrix F with covariance FᵀF. It borrows its numbers.
 struct Factor {
   const double* mean = nullptr;  ///< Less the origin.
@@ -63,6 +65,8 @@ class ClassFactors {
   [[nodiscard]] const ClassStore& marginals() const { return marginals_; }
   [[nodiscard]] std::size_t rank_of(std::size_t label) const;
   [[nodiscard]] std::size_t bytes_of(std::size_t label) const;
+  /// Shared with other runs on this dataset. Null without a `FactorCache`.
+  [[nodiscard]] SolvedPairs* solved() const { return solved_.get(); }
 
   /// Collective.
   [[nodiscard]] Fetched fetch(std::span<const std::uint32_t> labels) const {
@@ -77,6 +81,7 @@ class ClassFactors {
   ClassStore marginals_;
   ClassStore plain_;
   ClassStore compressed_;
+  std::shared_ptr<SolvedPairs> solved_;
 };
 
 }  // namespace otdist

@@ -58,6 +58,7 @@ CompressedClasses FactorCache::find_or_make(const Communicator& comm, const Samp
   const double bytes = bytes_of(comm, made.factors.held());
   lock.lock();
   if (bytes > capacity_ || find() != entries_.end()) return made;
+  made.solved = std::make_shared<SolvedPairs>();
   entries_.push_front({key, bytes, made});
   for (bytes_ += bytes; bytes_ > capacity_; entries_.pop_back()) bytes_ -= entries_.back().bytes;
   return made;

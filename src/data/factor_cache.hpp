@@ -7,6 +7,7 @@
 
 #include "core/function_ref.hpp"
 #include "data/class_store.hpp"
+#include "data/solved_pairs.hpp"
 
 namespace otdist {
 
@@ -14,7 +15,8 @@ namespace otdist {
 /// statistics, and one that does not depend on the other dataset.
 struct CompressedClasses {
   ClassStore factors;
-  std::vector<double> slacks;  ///< This rank's part of each class's.
+  std::vector<double> slacks;           ///< This rank's part of each class's.
+  std::shared_ptr<SolvedPairs> solved;  ///< Null unless they are in a cache.
 };
 
 /// Keeps those between runs on one communicator. They are found by a hash of the rows, labels and

@@ -1,8 +1,10 @@
 #include "labels/gaussian_pairs.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "data/solved_pairs.hpp"
 #include "parallel/threads.hpp"
 
 namespace otdist {
@@ -33,16 +35,39 @@ class GaussianPairs final : public PairMethod {
     const ClassFactors::Fetched seconds = columns_->fetch(columns);
     std::vector<BuresSolver> solvers;
     while (solvers.size() < thread_count()) solvers.emplace_back(options_);
+    SolvedPairs* const solved = rows_ == columns_ ? rows_->solved() : nullptr;
+    const auto key_of = [&](LabelPair pair) {
+      return SolvedPairs::Key(rows[pair.row], columns[pair.column]);
+    };
     use([&](std::span<const LabelPair> pairs, std::span<Interval> squared, std::size_t thread) {
-      std::vector<FactorPair> factors(pairs.size());
+      std::vector<std::size_t> open;
+      std::vector<FactorPair> factors;
       for (std::size_t k = 0; k < pairs.size(); ++k) {
-        factors[k] = {&firsts[pairs[k].row], &seconds[pairs[k].column]};
+        const auto known = solved != nullptr ? solved->find(key_of(pairs[k])) : std::nullopt;
+        if (known && close_enough(*known)) {
+          squared[k] = *known;
+        } else {
+          open.push_back(k);
+          factors.push_back({&firsts[pairs[k].row], &seconds[pairs[k].column]});
+        }
       }
-      solvers[thread].solve(factors, squared);
+      std::vector<Interval> fresh(open.size());
+      if (!open.empty()) solvers[thread].solve(factors, fresh);
+      for (std::size_t k = 0; k < open.size(); ++k) {
+        squared[open[k]] = fresh[k];
+        if (solved != nullptr) solved->keep(key_of(pairs[open[k]]), fresh[k]);
+      }
     });
   }
 
  private:
+  /// Another run's bounds may be too wide for this one.
+  [[nodiscard]] bool close_enough(Interval squared) const {
+    const double lower = power_of_root(std::max(squared.lower, 0.0), options_.p);
+    return power_of_root(squared.upper, options_.p) - lower <=
+           std::min(options_.relative * lower, options_.absolute);
+  }
+
   std::shared_ptr<const ClassFactors> rows_;
   std::shared_ptr<const ClassFactors> columns_;
   BuresOptions options_;

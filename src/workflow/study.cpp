@@ -227,12 +227,14 @@ std::vector<std::string> notes_on(const Study& study, const Population& both,
     if (findings.all_have(note) && std::ranges::count(notes, note) == 0) notes.push_back(note);
   }
   for (std::size_t side = 0; side < 2; ++side) {
-    const auto loses = [&](const Study::Size& size) { return size.classes_lost[side] > 0; };
-    const auto last = std::find_if(study.sizes.rbegin(), study.sizes.rend(), loses);
-    if (last == study.sizes.rend()) continue;
+    std::int64_t lossy_rows = 0;
+    for (const Study::Size& size : study.sizes) {
+      if (size.classes_lost[side] > 0) lossy_rows = size.rows;
+    }
+    if (lossy_rows == 0) continue;
     const auto& [dataset, smallest, largest] = study.sides[side];
     notes.push_back(fmt::format("{}: its classes have {} to {} rows, and draws of {} miss some.",
-                                dataset.source, smallest, largest, last->rows));
+                                dataset.source, smallest, largest, lossy_rows));
   }
   if (study.test && both.sample(0).classes.names != both.sample(1).classes.names) {
     notes.emplace_back("A and B have different class names, and that alone lowers the p-value.");

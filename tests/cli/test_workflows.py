@@ -7,6 +7,7 @@ import signal
 import numpy as np
 import pytest
 
+MEASURES = "otdd sinkhorn wasserstein fid sliced sotdd otce f-otce jc-otce jdot gromov mmd"
 SOURCES = [f"s{k}.h5" for k in range(5)]
 
 
@@ -25,10 +26,7 @@ def read_csv(path):
         return list(csv.reader(file))
 
 
-@pytest.mark.parametrize(
-    "measure",
-    "otdd sinkhorn wasserstein fid sliced sotdd otce f-otce jc-otce jdot gromov mmd".split(),
-)
+@pytest.mark.parametrize("measure", MEASURES.split())
 def test_every_measure_gives_the_separate_run(otdist, measure):
     alone = otdist.result(measure, "b.h5", "a.h5")
     matrix = otdist.result("matrix", "a.h5", "b.h5", "s1.h5", "--measure", measure)

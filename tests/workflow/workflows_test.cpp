@@ -65,8 +65,8 @@ TEST(MatrixOnRanks, AFaultInOneDatasetReachesAllRanks) {
 TEST(MatrixOnRanks, StopsWhenOneRankIsAskedTo) {
   Context context = on_world();
   int polls = 0;
-  context.stop_requested = [&] { return world().rank() == world().size() - 1 && ++polls > 5; };
-  EXPECT_THROW(matrix(shares_of(some_datasets(4)), {otdd}, context), Stopped);
+  context.stop_requested = [&] { return world().rank() == world().size() - 1 && ++polls > 6; };
+  EXPECT_THROW(matrix(shares_of(some_datasets(5)), {otdd}, context), Stopped);
 }
 
 TEST(FactorCacheOnRanks, KeepsWhatFitsAndTellsDatasetsApart) {

@@ -49,20 +49,20 @@ function table(rows, allColumns) {
       columns.map((column) => html("td", style(column), column.cell(row, index)))))));
 }
 
-const shade = (part) => `hsl(213 70% ${96 - 66 * part}%)`;
+const shade = (part) => `hsl(213 70% ${89 - 61 * part}%)`;
 
 // `value(row, column)` is null where there is none. Rows and columns are { name }.
-function heatMap(title, rows, columns, value, text = (v) => number(v, 3)) {
+function heatMap(title, rows, columns, value, { text = (v) => number(v, 3), from } = {}) {
   const known = rows.flatMap((r) => columns.map((c) => value(r, c))).filter((v) => v != null);
   if (known.length === 0) return null;
-  const [low, high] = [least(known), most(known)];
+  const [low, high] = [from ?? least(known), most(known)];
   const dense = Math.max(rows.length, columns.length) > 14;
   const upright = dense || columns.some((column) => column.name.length > 4);
   const cell = (row, column) => {
     const v = value(row, column);
     if (v == null) return html("td", {});
     const part = high > low ? (v - low) / (high - low) : 0;
-    const style = `background:${shade(part)};color:${part > 0.68 ? "#fff" : "inherit"}`;
+    const style = `background:${shade(part)};color:${part > 0.56 ? "#fff" : "inherit"}`;
     return html("td", { style, title: `${row.name}\n${column.name}\n${number(v)}` }, !dense && text(v));
   };
   const ramp = `background:linear-gradient(to right,${[0, 0.5, 1].map(shade)})`;

@@ -4,6 +4,7 @@ const { command, answer, details } = JSON.parse(document.getElementById("data").
 const CLASSES_SHOWN = 24;
 const DATASETS_SHOWN = 50;
 const spaced = (key) => key.replaceAll("_", " ");
+const percent = (part) => (part < 5e-5 ? "0" : (100 * part).toFixed(part < 0.001 ? 2 : 1));
 const whole = (text) => html("bdi", {}, text);
 
 function datasetTable(datasets, role) {
@@ -45,8 +46,7 @@ function classMaps() {
     const field = (key) => (row, column) => row.pairs.get(column.index)?.[key];
     return html("div", { class: "abreast" },
       heatMap("Distance between the classes", shown, across, field("distance")),
-      heatMap("Mass moved between them, in %", shown, across, field("mass"),
-        (mass) => (mass < 5e-5 ? "0" : (100 * mass).toFixed(mass < 0.001 ? 2 : 1))));
+      heatMap("Mass moved between them, in %", shown, across, field("mass"), { text: percent, from: 0 }));
   };
   return section("Classes", [
     "Rows are classes of A, and columns classes of B. ",

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/words.hpp"
 #include "data/row_kernels.hpp"
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
@@ -42,9 +43,8 @@ std::size_t first_unusable(const T* values, std::size_t rows, std::size_t width)
 }
 
 std::string feature_name(const Origin& origin, std::size_t column) {
-  return column < origin.column_names.size()
-             ? fmt::format("column '{}'", origin.column_names[column])
-             : fmt::format("feature {}", column);
+  return column < origin.column_names.size() ? "column " + shown(origin.column_names[column])
+                                             : fmt::format("feature {}", column);
 }
 
 /// Such as "the label in 'y'". The key may name another file.

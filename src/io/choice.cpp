@@ -41,6 +41,21 @@ bool looks_like_amounts(File& file, const Array& column) {
   return 2 * amounts > std::ssize(values);
 }
 
+bool holds_truths(File& file, const Array& column) {
+  return column.untyped &&
+         std::ranges::all_of(sample_of(file, column), [](const std::string& value) {
+           return value.empty() || parse_truth(value);
+         });
+}
+
+/// What FID tools save of a dataset. Its covariance would pass for rows.
+void refuse_statistics(const File& file, const Array& features) {
+  if (folded(features.name()) != "sigma" || features.rows() != features.width()) return;
+  refuse(file.path(), shown(features.key) +
+                          " is a covariance, not rows of data; give the features "
+                          "that it was computed from");
+}
+
 void refuse_row_counters(File& file, const Arrays& columns) {
   const std::size_t rows = columns.front()->rows();
   if (columns.size() < 2 || rows < kTellingRows) return;
@@ -147,7 +162,10 @@ class Chooser {
   }
 
   void choose_arrays() {
-    if (features_.empty()) features_ = {feature_array()};
+    if (features_.empty()) {
+      features_ = {feature_array()};
+      refuse_statistics(file_, *features_.front());
+    }
     const Array& features = *features_.front();
     if (options_.weights.empty()) {
       weights_ = scope_.sole(Role::weights, scope_.near(features, unused_named(Role::weights)));
@@ -192,6 +210,11 @@ class Chooser {
     for (const Array* column : scope_.select([](const Array& a) { return !a.type.is_number(); })) {
       if (column->problem.empty()) refuse_totals(file_, *column);
     }
+    // True and False are 1 and 0, unless their column is all there is for labels.
+    Arrays truths = text;
+    if (options_.labels.empty() && usual.empty() && text.size() == 1) truths.clear();
+    std::erase_if(truths, [&](const Array* column) { return !holds_truths(file_, *column); });
+    for (const Array* column : truths) std::erase(text, column);
     if (options_.labels.empty() && !usual.empty()) {
       labels_ = scope_.sole(Role::labels, usual);
     } else if (options_.labels.empty()) {
@@ -199,7 +222,9 @@ class Chooser {
     }
     if (!features_.empty()) return;
     std::erase(text, labels_);
-    features_ = unused([](const Array& column) { return column.type.is_number(); });
+    features_ = unused([&](const Array& column) {
+      return column.type.is_number() || std::ranges::count(truths, &column) > 0;
+    });
     if (features_.empty()) scope_.refuse_absent(Role::features);
     if (!text.empty()) refuse_text(*text.front());
     refuse_row_counters(file_, features_);
@@ -265,7 +290,7 @@ std::string choose_for(Role role, File& file, const std::string& inside) {
   if (found.empty()) scope.refuse_absent(role);
   if (found.size() > 1) {
     refuse(file.path(), fmt::format("the {0} could be any of {1}; name one, as in --{0} FILE:/KEY",
-                                    name_of(role), listed(keys_of(found))));
+                                    name_of(role), quoted_list(keys_of(found))));
   }
   return found.front()->key;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/text.hpp"
@@ -81,12 +82,19 @@ void read_one_hot(File& file, const Array& array, Range rows, Destination out) {
 }
 
 void check_text_labels(File& file, const Array& array, Range rows, const std::string* labels) {
+  // What NumPy, pandas and spreadsheets make of a missing text. "NA" and "None" name classes too.
+  constexpr std::array<std::string_view, 5> kMissing{"", "nan", "NaN", "<NA>", "#N/A"};
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    if (!labels[k].empty() && is_utf8(labels[k])) continue;
-    refuse(file.path(),
-           fmt::format("{}: the label in {} {}", file.place(rows.begin + k), shown(array.key),
-                       labels[k].empty() ? "is missing; fill it in or remove the row"
-                                         : "is not UTF-8 text; save the file as UTF-8"));
+    const bool missing = std::ranges::find(kMissing, labels[k]) != kMissing.end();
+    if (!missing && is_utf8(labels[k])) continue;
+    std::string problem = "is not UTF-8 text; save the file as UTF-8";
+    if (labels[k].empty()) {
+      problem = "is missing; fill it in or remove the row";
+    } else if (missing) {
+      problem = "is " + shown(labels[k]) + ", a missing value; name its class or remove the row";
+    }
+    refuse(file.path(), fmt::format("{}: the label in {} {}", file.place(rows.begin + k),
+                                    shown(array.key), problem));
   }
 }
 

@@ -21,7 +21,7 @@ void narrow(Labels& labels, LabelForm form);
 /// Reads the position of the one in each of `rows`.
 void read_one_hot(File& file, const Array& array, Range rows, Destination out);
 
-/// Refuses text labels that are empty or not UTF-8. `labels` are those of `rows`.
+/// Refuses text labels that are missing or not UTF-8. `labels` are those of `rows`.
 void check_text_labels(File& file, const Array& array, Range rows, const std::string* labels);
 
 }  // namespace otdist::io

@@ -54,7 +54,7 @@ Scope::Scope(const File& file, const std::string& inside, const std::vector<std:
   }
   if (!found) {
     refuse(file.path(), fmt::format("has no group or array {}; it holds {}", shown(inside),
-                                    listed(all_keys(file))));
+                                    quoted_list(all_keys(file))));
   }
 }
 
@@ -102,13 +102,13 @@ const Array* Scope::sole(Role role, const Arrays& candidates) const {
   std::string other_way = grouped && !is_table() ? ", or a group as in FILE:/GROUP" : "";
   if (is_table()) other_way = " and drop the others with --ignore-columns";
   refuse(file_.path(), fmt::format("the {0} could be any of {1}; name one with --{0}{2}",
-                                   name_of(role), listed(keys_of(candidates)), other_way));
+                                   name_of(role), quoted_list(keys_of(candidates)), other_way));
 }
 
 void Scope::refuse_unknown(Role role, const std::string& name) const {
   refuse(file_.path(),
          fmt::format("--{} {} names no {} in it, and no file; it holds {}", name_of(role),
-                     shown(name), is_table() ? "column" : "array", listed(keys_of(arrays_))));
+                     shown(name), is_table() ? "column" : "array", quoted_list(keys_of(arrays_))));
 }
 
 void Scope::refuse_absent(Role role) const {
@@ -118,11 +118,11 @@ void Scope::refuse_absent(Role role) const {
   if (is_table()) {
     refuse(file_.path(),
            fmt::format("has no column of numbers to use as {}, only {}; cells must be "
-                       "separated by commas, semicolons or tabs",
-                       name_of(role), listed(keys_of(arrays_))));
+                       "separated by commas, semicolons, tabs or single spaces",
+                       name_of(role), quoted_list(keys_of(arrays_))));
   }
   refuse(file_.path(), fmt::format("has no array to use as {0}, only {1}; name one with --{0}",
-                                   name_of(role), listed(keys_of(arrays_))));
+                                   name_of(role), quoted_list(keys_of(arrays_))));
 }
 
 }  // namespace otdist::io

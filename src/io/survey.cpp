@@ -34,10 +34,11 @@ struct Plan {
   Names column_names;
   Names common_keys;
   std::string model;
+  std::size_t one_hot_width = 0;
 
   auto fields() {
     return std::tie(paths, inside, first, features, labels, weights, labels_elsewhere,
-                    weights_elsewhere, row_shape, column_names, common_keys, model);
+                    weights_elsewhere, row_shape, column_names, common_keys, model, one_hot_width);
   }
 };
 
@@ -70,6 +71,8 @@ class Surveyor {
       const std::unique_ptr<File> file = open_file(path);
       if (is_vacant(*file)) continue;
       decide(*file);
+      const Array* labels = file->find(plan.labels);
+      if (labels != nullptr && labels->rows() > 1) plan.one_hot_width = labels->width();
       plan.first = inspect(*file);
       if (plan.first.rows > 0) return;
     }
@@ -100,9 +103,11 @@ class Surveyor {
 
  private:
   static bool is_vacant(const File& file) {
-    return !file.arrays().empty() && std::ranges::all_of(file.arrays(), [](const Array& array) {
-      return array.auxiliary || (!array.shape.empty() && array.rows() == 0);
-    });
+    const auto is_auxiliary = [](const Array& array) { return array.auxiliary; };
+    return !std::ranges::all_of(file.arrays(), is_auxiliary) &&
+           std::ranges::all_of(file.arrays(), [](const Array& array) {
+             return array.auxiliary || (!array.shape.empty() && array.rows() == 0);
+           });
   }
 
   void decide(File& file) {
@@ -167,7 +172,7 @@ class Surveyor {
       if (shard.rows > 0 && (array.width() == 0 || !(array.type.is_number() || array.untyped))) {
         refuse(file.path(), shown(key) + " holds no numbers; name others with --features");
       }
-      if (!array.type.fits_float()) shard.feature_type = array.type;
+      if (!array.type.fits_float()) shard.feature_type = array.untyped ? ValueType() : array.type;
     }
     if (shard.rows > 0 && file.path() != plan.first.path) compare_with_first(file, first);
   }
@@ -185,9 +190,11 @@ class Surveyor {
     Names extra;
     std::ranges::set_difference(keys_to_agree_on(file, plan.inside, options_), plan.common_keys,
                                 std::back_inserter(extra));
-    if (!extra.empty()) refuse_unlike(file, "has " + listed(extra), "has not");
-    if (const Names names = column_names_in(file); names != plan.column_names) {
-      refuse_unlike(file, "names its columns " + listed(names), listed(plan.column_names));
+    if (!extra.empty()) refuse_unlike(file, "has " + quoted_list(extra), "has not");
+    if (const Names names = column_names_in(file);
+        !std::ranges::equal(names, plan.column_names, {}, folded, folded)) {
+      refuse_unlike(file, "names its columns " + quoted_list(names),
+                    quoted_list(plan.column_names));
     }
     if (const std::string model = file.model(features); model != plan.model) {
       refuse_unlike(file, "names the model " + shown(model), "names " + shown(plan.model));
@@ -205,6 +212,11 @@ class Surveyor {
     const bool numeric = array.type.is_number() || array.untyped;
     const bool one_hot = role == Role::labels && array.type.is_number() && !flat &&
                          array.width() > 1 && long_axes(array.shape).size() <= 2;
+    // Classes are then known by position, which shifts where a shard lacks one.
+    if (one_hot && plan.one_hot_width > 1 && array.width() != plan.one_hot_width) {
+      refuse_unlike(file, fmt::format("has one-hot labels of {} classes", array.width()),
+                    fmt::format("of {}", plan.one_hot_width));
+    }
     if (one_hot) return LabelForm::integers;
     if ((!flat && array.width() != 1) || (role == Role::weights && !numeric)) {
       refuse(file.path(), fmt::format("{} is {} of shape {}, not {} with one value per row; name "
@@ -297,8 +309,12 @@ void add_series(Role role, const std::string& source, const ReadOptions& options
   Surveyor surveyor(role, options);
   const Series& series = layout.series.emplace_back(survey_series(surveyor, source, comm));
   if (series.rows() != layout.series.front().rows()) {
-    refuse(source, fmt::format("has {} {} for the {} rows of {}; give one per row", series.rows(),
-                               name_of(role), layout.series.front().rows(), layout.origin.source));
+    const std::size_t rows = layout.series.front().rows();
+    refuse(source,
+           fmt::format(
+               "has {0} {1} for the {2} rows of {3}; give one per row{4}", series.rows(),
+               name_of(role), rows, layout.origin.source,
+               series.rows() == rows + 1 ? ", and make any header '" + name_of(role) + "'" : ""));
   }
   (role == Role::labels ? layout.origin.labels_key : layout.origin.weights_key) = source;
 }

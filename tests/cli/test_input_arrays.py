@@ -2,6 +2,7 @@
 
 import gzip
 import resource
+import signal
 import struct
 
 import h5py
@@ -107,6 +108,47 @@ def test_shards_as_folder_pattern_and_list(otdist):
         assert_reads(otdist, source)
     otdist.write("s/p-11.h5", features=X, labels=Y, weights=Y)
     assert_refuses(otdist, "s", mentions=["p-11.h5", "weights"], ranks=3)
+
+
+def test_one_hot_shards_must_have_the_same_classes(otdist):
+    otdist.write("s/0.h5", features=X, labels=np.eye(3)[Y])
+    otdist.write("s/1.h5", features=X, labels=np.eye(2)[Y % 2])
+    assert_refuses(otdist, "s", mentions=["1.h5", "one-hot"], ranks=2)
+
+
+def test_arrays_that_would_pass_for_a_dataset_are_refused(otdist):
+    np.savez(otdist.folder / "fid.npz", mu=X.mean(0), sigma=np.cov(X.T))
+    assert_refuses(otdist, "fid.npz", mentions=["covariance"])
+    with (otdist.folder / "batches.npy").open("wb") as file:
+        np.save(file, X)
+        np.save(file, X)
+    assert_refuses(otdist, "batches.npy", mentions=["several arrays"])
+    otdist.write("complex.h5", features=X[:, 0] + 1j)
+    assert_refuses(otdist, "complex.h5", mentions=["is complex"])
+    np.savez(otdist.folder / "gap.npz", x=X, y=np.array([*NAMES[1:], np.nan], object).astype(str))
+    assert_refuses(otdist, "gap.npz", mentions=["row 23", "missing"])
+
+
+@pytest.mark.parametrize("key", ["X", "raw/X"])
+def test_anndata_columns_are_matched_though_names_repeat(otdist, key):
+    for name, order in (("a.h5ad", [0, 1, 2, 3, 4, 5]), ("b.h5ad", [5, 4, 3, 2, 0, 1])):
+        genes = np.array(list("aabcde"), "S")[order]
+        otdist.write(name, **{key: X[:, order], key[:-1] + "var/index": genes})
+        with h5py.File(otdist.folder / name, "a") as file:
+            file.attrs["encoding-type"] = "anndata"
+    assert otdist.result("gaussian", "a.h5ad", "b.h5ad", "--features", key)["cost"] == 0
+
+
+@pytest.mark.parametrize("room", [0, 200, 3000])
+def test_a_disk_that_is_full_from_the_start_gives_one_short_line(otdist, room):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    line = otdist.error("convert", "a.h5", "out.h5", status=1, preexec_fn=limit_files)
+    assert "out.h5: cannot be written" in line
+    assert len(line) < 120
+    assert not list(otdist.folder.glob("*out.h5*"))
 
 
 def test_the_model_is_kept_and_must_agree(otdist):

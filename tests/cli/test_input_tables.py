@@ -11,6 +11,18 @@ ROWS = [",".join(map(str, x)) + f",{name}\n" for x, name in zip(X, NAMES, strict
 BODY = "".join(ROWS)
 CLEAN = HEADER + BODY
 INDEXED = "".join(f"{k},{row}" for k, row in enumerate(ROWS))
+# Numbers that are not whole, under which a header of whole ones stands out.
+ODD = X + 1 / 16
+R_ROWS = "".join(
+    f'"{k + 1}",' + ",".join(map(str, x)) + f',"{name}"\n'
+    for k, (x, name) in enumerate(zip(X, NAMES, strict=True))
+)
+R_HEADER = '"a","b","c","d","e","f","tree"\n'
+
+
+def lines_of(values, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in values)
+
 
 SAME = {
     "clean": CLEAN,
@@ -25,6 +37,11 @@ SAME = {
     "title": "Survey, 2020\n\n" + HEADER + ",,,,,,\n" + BODY + "\n\n",
     "closing separators": CLEAN.replace("\n", ",\n"),
     "index": "," + HEADER + INDEXED,
+    "two-level index": ",," + HEADER + "".join(f"7,{k},{row}" for k, row in enumerate(ROWS)),
+    "write.csv": '"",' + R_HEADER + R_ROWS,
+    "write.table": R_HEADER + R_ROWS,
+    "write.table with spaces": (R_HEADER + R_ROWS).replace(",", " "),
+    "years for names": "2015,2016,2017,2018,2019,2020,tree\n" + BODY,
     "numbered columns": "0,1,2,3,4,5,tree\n" + BODY,
     "no header": BODY,
     "y beside x": "x,y,c,d,e,f,tree\n" + BODY,
@@ -53,13 +70,80 @@ def test_reads_as_the_clean_file(otdist, text):
         ("a,A\n1,2\n", ["two columns"]),
         ("a,weights\n1,2\n\n1,-2\n", ["line 4", "negative"]),
         (CLEAN.encode("latin-1"), ["line 3", "UTF-8"]),
-        (CLEAN.encode("utf-16"), ["UTF-16"]),
+        (CLEAN.encode("utf-16"), ["UTF-8"]),
+        (R_HEADER + R_ROWS + '"25",1,2,3,4,5,6,NA\n', ["line 26", "missing"]),
+        (CLEAN + "1,2,3,4,5,6,#N/A\n", ["line 26", "#N/A"]),
+        ("400,450,500\n" + lines_of(ODD[:, :3]), ["line 1", "header"]),
+        ("0\n" + lines_of(ODD[:, :1]), ["line 1", "header"]),
+        ("0,5\n1,05\n2,25\n", ["line 2", "decimal comma"]),
+        ("length\n0,5\n1,25\n", ["line 2", "decimal comma"]),
+        ("1 250\n2 500\n", ["no column of numbers"]),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else "",
 )
 def test_refusals_name_the_cause(otdist, content, mentions):
     (otdist.folder / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
     assert_refuses(otdist, "t.csv", mentions=["t.csv", *mentions])
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("1,2,3\n", ODD[:, :3]),
+        ("900,800,700,600,500,400,300,200\n", np.c_[X, X[:, :2]]),
+        ("0,1,2,3,4,5,6,7\n", np.sort(np.c_[ODD, ODD[:, :2]]) + np.arange(8)),
+        ("", np.arange(8.0) + 2 * np.eye(8)[np.arange(24) % 8 - 1] * (np.arange(24) % 2)[:, None]),
+        ("", np.arange(120).reshape(20, 6) ** 2),
+        ("", np.r_[np.zeros((1, 6), int), np.arange(60).reshape(10, 6) ** 2]),
+    ],
+)
+def test_a_header_of_numbers_is_told_from_data(otdist, header, values):
+    (otdist.folder / "t.csv").write_text(header + lines_of(values))
+    np.testing.assert_array_equal(converted(otdist, "t.csv")["features"], values)
+
+
+@pytest.mark.parametrize("header", ["", "a b c d e f"])
+def test_savetxt_with_its_spaces(otdist, header):
+    np.savetxt(otdist.folder / "x.txt", X, header=header)
+    (otdist.folder / "y.txt").write_text("".join(f"class {y}\n" for y in Y))
+    assert_reads(otdist, "x.txt", "--labels", "y.txt", labels=[f"class {y}" for y in Y])
+
+
+def test_write_table_with_numbers_last(otdist):
+    rows = [(f'"{k}"', *x, y) for k, (x, y) in enumerate(zip(X, Y, strict=True))]
+    header = R_HEADER.replace(",", " ").replace("tree", "label")
+    (otdist.folder / "t.txt").write_text(header + lines_of(rows, " "))
+    assert_reads(otdist, "t.txt")
+
+
+def test_a_list_of_labels_may_have_any_header(otdist):
+    np.save(otdist.folder / "x.npy", X)
+    (otdist.folder / "y.csv").write_text("\n".join(["tree", *NAMES]))
+    assert_reads(otdist, "x.npy", "--labels", "y.csv", labels=NAMES)
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_na_names_a_class_unless_it_alone_lacks_quotes(otdist, quote):
+    labels = np.array(["EU", "NA", "None"])[Y]
+    rows = [(*x, quote + label + quote) for x, label in zip(X, labels, strict=True)]
+    (otdist.folder / "t.csv").write_text(HEADER + lines_of(rows))
+    assert_reads(otdist, "t.csv", labels=labels)
+
+
+def test_true_and_false_are_features_unless_they_are_the_labels(otdist):
+    flags = X[:, :2] > 0
+    rows = [(x, *pair, name) for x, pair, name in zip(X[:, 0], flags, NAMES, strict=True)]
+    (otdist.folder / "t.csv").write_text("a,wet,old,tree\n" + lines_of(rows))
+    assert_reads(otdist, "t.csv", features=np.c_[X[:, 0], flags], labels=NAMES)
+    words = ["t.csv", "--ignore-columns", "old,tree"]
+    assert_reads(otdist, *words, features=X[:, :1], labels=map(str, flags[:, 0]))
+
+
+def test_shards_may_spell_their_columns_in_another_case(otdist):
+    (otdist.folder / "s").mkdir()
+    (otdist.folder / "s/0.csv").write_text(HEADER + "".join(ROWS[:9]))
+    (otdist.folder / "s/1.csv").write_text(HEADER.upper() + "".join(ROWS[9:]))
+    assert_reads(otdist, "s", labels=NAMES)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -58,9 +58,9 @@ Records::Status Records::parse(Progress& progress, void (*on_cell)(void*, std::s
   std::string_view line = find_record();
   if (line.empty()) return Status::end;
   for (; !line.empty(); line = peek_line()) {
+    pass(line);
     feed(line);
     if (line.back() != dialect_.line_end) feed("\n");
-    pass(line);
     if (progress.records > 0) return progress.records == 1 ? Status::record : Status::stray_return;
   }
   return Status::open_quote;

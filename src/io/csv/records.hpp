@@ -53,6 +53,10 @@ class Records {
   /// Where the record last asked for starts.
   [[nodiscard]] std::size_t offset() const { return record_offset_; }
   [[nodiscard]] std::size_t line() const { return record_line_; }
+  /// The record being taken or last taken, as it is written.
+  [[nodiscard]] std::string_view written() const {
+    return text_.substr(record_offset_, offset_ - record_offset_);
+  }
 
  private:
   struct Progress {

@@ -50,6 +50,7 @@ bool RowParser::store(std::size_t column, std::size_t row, std::string_view cell
   const char mark = table_.dialect.decimal_mark;
   std::optional<double> number = parse_number(cell, mark);
   if (!number) number = parse_number(trimmed(cell), mark);
+  if (!number && table_.columns[column].use == Column::Use::text) number = parse_truth(cell);
   *value = number.value_or(NAN);
   return std::isfinite(*value);
 }
@@ -78,6 +79,11 @@ void RowParser::parse(Records& records, std::size_t row) const {
   std::optional<std::size_t> bad_column;
   std::string bad_cell;
   const auto take = [&](std::string_view cell) {
+    // R marks a missing text by leaving out the quotes.
+    if (cell == "NA" && column < slots_.size() && table_.columns[column].quoted &&
+        records.written().find(R"("NA")") == std::string_view::npos) {
+      cell = "";
+    }
     // A cell too many is the better explanation of any bad one before it.
     if (!store(column, row, cell) && (!bad_column || column == slots_.size())) {
       bad_column = column;

@@ -42,6 +42,9 @@ std::vector<Row> rows_of(std::string_view text, Dialect dialect, std::size_t mos
         records.next([&](std::string_view cell) { row.cells.emplace_back(trimmed(cell)); });
     if (status == Records::Status::end) break;
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    // numpy.savetxt starts its header as a comment.
+    if (dialect.separator == ' ' && row.cell(0) == "#") row.cells.erase(row.cells.begin());
+    row.written = records.written();
     row.offset = start + records.offset();
     row.line = records.line();
     rows.push_back(std::move(row));
@@ -61,9 +64,43 @@ std::pair<bool, std::ptrdiff_t> merit_of(const Sample& sample) {
   return {splits && sample.dialect.separator != ',', 2 * numbers + (width > 1 ? 1 : 0)};
 }
 
+/// As numpy.savetxt and R's write.table have it. Spaces also lie within names, such as "class 1",
+/// and amounts, such as "1 250", so they must leave mostly numbers that are not all thousands.
+bool is_split_by_spaces(const std::vector<Row>& rows) {
+  const auto may_be_thousands = [](const std::string& cell) {
+    return cell.substr(0, cell.find('.')).size() == 3 && cell.front() >= '0';
+  };
+  const std::size_t width = usual_width(rows);
+  return width > 1 && std::ranges::any_of(rows, [&](const Row& row) {
+           return row.cells.size() == width && std::ranges::count(row.cells, "") == 0 &&
+                  2 * std::ranges::count_if(row.cells, is_number) > std::ssize(row.cells) &&
+                  !std::all_of(row.cells.begin() + 1, row.cells.end(), may_be_thousands);
+         });
+}
+
 }  // namespace
 
 bool is_number(std::string_view cell) { return parse_number(cell) || parse_number(cell, ','); }
+
+bool holds_numbers(std::span<const Row> rows, std::size_t column) {
+  std::ptrdiff_t lead = 0;
+  for (const Row& row : rows) {
+    const std::string_view cell = row.cell(column);
+    if (is_number(cell)) {
+      ++lead;
+    } else if (!means_missing(cell)) {
+      --lead;
+    }
+  }
+  return lead >= 0;
+}
+
+bool repeats_itself(std::span<const Row> rows, std::size_t column) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const Row& row : rows) ++counts[row.cell(column)];
+  const auto lone = std::ranges::count_if(counts, [](auto& entry) { return entry.second == 1; });
+  return 50 * lone < std::ssize(rows);
+}
 
 std::size_t usual_width(const std::vector<Row>& rows) {
   std::map<std::size_t, std::size_t> counts;
@@ -84,6 +121,11 @@ Sample take_sample(Bytes& bytes) {
     Sample other{{separator, best.dialect.line_end}};
     other.rows = rows_of(text, other.dialect);
     if (merit_of(other) > merit_of(best)) best = std::move(other);
+  }
+  if (usual_width(best.rows) <= 1) {
+    Sample other{{' ', best.dialect.line_end}};
+    other.rows = rows_of(text, other.dialect);
+    if (is_split_by_spaces(other.rows)) best = std::move(other);
   }
   for (const Row& row : best.rows) {
     const auto bad = std::ranges::find_if_not(row.cells, is_utf8);

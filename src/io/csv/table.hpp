@@ -13,12 +13,13 @@ struct Column {
   enum class Use : std::uint8_t {
     numbers,
     text,
-    index,   ///< Unnamed and first, as pandas writes it.
+    index,   ///< Unnamed and before the named ones, as pandas writes it.
     spacer,  ///< Unnamed and empty.
   };
 
   std::string name;  ///< Its position from 1, where it has none.
   Use use = Use::numbers;
+  bool quoted = false;  ///< Its texts are in quotes, as R writes all but a missing one.
 };
 
 /// How a text file is laid out as a table.

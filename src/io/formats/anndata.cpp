@@ -60,17 +60,16 @@ class AnnDataFile final : public File {
   }
 
   [[nodiscard]] std::vector<std::string> column_names(const Array& array) override {
-    const Array* index = find(index_key("var"));
-    if ((array.key != "X" && !array.key.starts_with("layers/")) || index == nullptr ||
+    const bool raw = array.key == "raw/X";
+    const Array* index = find(index_key(raw ? "raw/var" : "var"));
+    if ((array.key != "X" && !raw && !array.key.starts_with("layers/")) || index == nullptr ||
         index->shape != std::vector{array.width()}) {
       return {};
     }
     check(*index);
     std::vector<std::string> names = read_values<std::string>(*this, *index, {0, index->rows()});
-    // Names that repeat cannot be matched, and AnnData numbers the columns that have none.
-    std::set<std::string> distinct;
-    for (const std::string& name : names) distinct.insert(folded(name));
-    if (distinct.size() < names.size() || names.empty() || names.front() == "0") return {};
+    // AnnData numbers the columns that have no names.
+    if (names.empty() || names.front() == "0") return {};
     return names;
   }
 

@@ -64,9 +64,7 @@ Content sniff(const std::string& path) {
     std::string_view start;
     std::string_view problem;
   };
-  constexpr std::array<Known, 9> kKnown{{
-      {"\xff\xfe", "is UTF-16 text; save it as UTF-8"},
-      {"\xfe\xff", "is UTF-16 text; save it as UTF-8"},
+  constexpr std::array<Known, 7> kKnown{{
       {"MATLAB 7.3", "is truncated or damaged; copy or write it again"},
       {"MATLAB", "is a MATLAB file older than 7.3; save it with the flag -v7.3"},
       {"PAR1", "is a Parquet file; export it as CSV, .npy or HDF5"},
@@ -79,6 +77,18 @@ Content sniff(const std::string& path) {
   if (content.head.empty()) refuse(path, "is empty; copy or write it again");
   const auto matches = [&](const Known& known) { return content.head.starts_with(known.start); };
   refuse(path, std::ranges::find_if(kKnown, matches)->problem);
+}
+
+/// numpy.save on a file that stays open puts one array after another.
+void refuse_appended(Bytes& bytes, const PackedArray& packed) {
+  const Array& array = packed.array;
+  const std::size_t size = product_of(std::array{product_of(array.shape), array.type.bytes});
+  if (!bytes.random_access() || size > bytes.size_bound() ||
+      bytes.text(packed.start + size, kNpyMagic.size()) != kNpyMagic) {
+    return;
+  }
+  refuse(bytes.path(),
+         "holds several arrays, one after another; save them as shards, or with numpy.savez");
 }
 
 std::unique_ptr<File> open_hdf5(std::unique_ptr<Bytes> bytes) {
@@ -110,6 +120,7 @@ std::unique_ptr<File> open_file(const std::string& path, const Bookmarks& bookma
     case Format::npy:
     case Format::idx: {
       PackedArray packed = content.format == Format::npy ? parse_npy(*bytes) : parse_idx(*bytes);
+      refuse_appended(*bytes, packed);
       return open_packed(std::move(bytes), std::move(packed));
     }
     case Format::text:

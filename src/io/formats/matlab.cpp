@@ -50,8 +50,7 @@ class MatlabFile final : public File {
     if (has(array.key, "MATLAB_object_decode"))
       return "an object, such as a table or a categorical";
     if (has(array.key, "MATLAB_empty")) return "empty";
-    if (has(group, "MATLAB_sparse")) return "part of a sparse matrix";
-    return array.name() == "real" && plain_->find(group + "imag") != nullptr ? "complex" : "";
+    return has(group, "MATLAB_sparse") ? "part of a sparse matrix" : "";
   }
 
   [[nodiscard]] const Array& stored(const Array& array) const {

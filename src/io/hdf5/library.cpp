@@ -54,7 +54,7 @@ hssize_t count_of(const Handle& attribute) {
 
 Lock::Lock() : lock_(library_mutex()) {
   // After a file failed to close, as on a full disk, HDF5 1.10 crashes in its own exit handler.
-  [[maybe_unused]] static const herr_t kStatus = H5dont_atexit();
+  [[maybe_unused]] static const herr_t status = H5dont_atexit();
   H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
@@ -74,6 +74,12 @@ std::string last_error() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+  // A failed system call comes with times, addresses and offsets that no user needs.
+  constexpr std::string_view kSystem = "error message = '";
+  if (const std::size_t at = cause.find(kSystem); at != std::string::npos) {
+    cause.erase(0, at + kSystem.size());
+    return cause.substr(0, cause.find('\''));
+  }
   std::erase(cause, '\n');
   return cause.empty() ? "no cause given" : cause;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <ranges>
 
 #include "io/text.hpp"
 
@@ -23,6 +24,13 @@ bool is_boolean(hid_t type) {
          folded(member_name(type, 1)) == "true";
 }
 
+/// h5py and MATLAB store complex numbers as these compounds.
+bool is_complex(hid_t type) {
+  if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return false;
+  const std::string names = member_name(type, 0) + " " + member_name(type, 1);
+  return names == "r i" || names == "real imag";
+}
+
 bool is_ieee(hid_t type, std::size_t bytes) {
   std::array<std::size_t, 5> found{};
   H5Tget_fields(type, found.data(), &found[1], &found[2], &found[3], &found[4]);
@@ -42,6 +50,8 @@ void describe(hid_t type, Array& array) {
   } else if (kind == H5T_STRING || kind == H5T_ENUM) {
     array.type = {Kind::text, H5Tget_size(type)};
     if (array.type.bytes > kMaxTextBytes) array.problem = "holds text that is too long for labels";
+  } else if (is_complex(type)) {
+    array.problem = "is complex; save its real and imaginary parts as features of their own";
   } else if (kind != H5T_FLOAT) {
     array.problem = "holds neither numbers nor text, or rows of unequal length; save a plain array";
   }
@@ -54,7 +64,7 @@ struct Walk {
 
   void visit(Handle type, const std::vector<std::string>& fields, Extent inner_axes) {
     const H5T_class_t kind = H5Tget_class(*type);
-    if (kind == H5T_COMPOUND && inner_axes.empty()) {
+    if (kind == H5T_COMPOUND && inner_axes.empty() && !is_complex(*type)) {
       for (int k = 0; k < H5Tget_nmembers(*type); ++k) {
         std::vector<std::string> inner = fields;
         inner.push_back(member_name(*type, k));
@@ -110,9 +120,9 @@ Handle memory_type(const Member& member, hid_t element) {
   Handle type(axes.empty()
                   ? H5Tcopy(element)
                   : H5Tarray_create2(element, static_cast<unsigned>(axes.size()), axes.data()));
-  for (auto field = member.fields.rbegin(); field != member.fields.rend(); ++field) {
+  for (const std::string& field : std::views::reverse(member.fields)) {
     Handle outer(H5Tcreate(H5T_COMPOUND, H5Tget_size(*type)));
-    H5Tinsert(*outer, field->c_str(), 0, *type);
+    H5Tinsert(*outer, field.c_str(), 0, *type);
     type = std::move(outer);
   }
   return type;

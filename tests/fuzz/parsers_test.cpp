@@ -109,8 +109,9 @@ TEST(Fuzz, Table) {
   std::string long_table = ",a,b,label\n";
   for (int row = 0; row < 22; ++row) long_table += std::to_string(row) + ",1.5,-2,x\n";
   fuzz([](std::unique_ptr<Bytes> bytes) { return open_csv(std::move(bytes), {}); },
-       {long_table, "Title\r\n\r\na;b;kind\r\n1,5;2;\"x\"\"\r\ny\"\r\n3;4,25;z\r\n",
-        "0\t1\n0.5\t2.5\n1e3\t4.0", "1\n2\n"});
+       {long_table, "\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4.5\n", "0,1,2\n0.5,1.5,2.5\n",
+        "Title\r\n\r\na;b;kind\r\n1,5;2;\"x\"\"\r\ny\"\r\n3;4,25;z\r\n", "0\t1\n0.5\t2.5\n1e3\t4.0",
+        "1\n2\n"});
 }
 
 }  // namespace

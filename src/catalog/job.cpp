@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "catalog/report.hpp"
+#include "core/words.hpp"
 #include "io/layout.hpp"
 #include "io/staging.hpp"
 #include "otdist/error.hpp"
@@ -24,12 +26,28 @@ void check_memory(const Job& job, Shape shape_a, Shape shape_b, const Context& c
                      memory_budget(context));
 }
 
+/// A mistyped name would leave its column among the features.
+void check_ignored_columns(const Job& job, const Source& a, const Source& b) {
+  for (const ReadOptions& options : job.read) {
+    for (const std::string& name : options.ignore_columns) {
+      const auto has_it = [&](const Source& source) {
+        return std::ranges::count(source.layout().ignored, folded(name)) > 0;
+      };
+      if (has_it(a) || has_it(b)) continue;
+      throw InputError(fmt::format(
+          "--ignore-columns names {}, which is no column of {} or {}; check its spelling",
+          shown(name), a.origin().source, b.origin().source));
+    }
+  }
+}
+
 /// Collective.
 std::array<Dataset, 2> read_both(const Job& job, const std::string& a, const std::string& b,
                                  std::span<const std::string> outputs, Run& run) {
   const Run::Phase phase(run, "read");
   const Source first(a, job.read[0], run.context());
   const Source second(b, job.read[1], run.context());
+  check_ignored_columns(job, first, second);
   check_outputs(outputs, first, run.comm());
   check_outputs(outputs, second, run.comm());
   check_memory(job, first.shape(), second.shape(), run.context());

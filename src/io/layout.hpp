@@ -49,6 +49,7 @@ struct otdist::Source::Layout {
   std::vector<io::Series> series;
   /// The positions in a stored row that `ignore_columns` leaves. Empty for all.
   std::vector<std::size_t> kept_columns;
+  std::vector<std::string> ignored;  ///< Those of `ignore_columns` that it has, folded.
   io::LabelForm label_form = io::LabelForm::none;
   /// Faulty labels are left out and not refused.
   bool labels_optional = false;

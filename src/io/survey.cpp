@@ -33,12 +33,14 @@ struct Plan {
   Axes row_shape;
   Names column_names;
   Names common_keys;
+  Names ignored;  ///< Of a table's columns, folded.
   std::string model;
   std::size_t one_hot_width = 0;
 
   auto fields() {
     return std::tie(paths, inside, first, features, labels, weights, labels_elsewhere,
-                    weights_elsewhere, row_shape, column_names, common_keys, model, one_hot_width);
+                    weights_elsewhere, row_shape, column_names, common_keys, ignored, model,
+                    one_hot_width);
   }
 };
 
@@ -124,6 +126,12 @@ class Surveyor {
     plan.weights_elsewhere = choice.weights_elsewhere;
     plan.row_shape = row_shape_in(file);
     plan.column_names = column_names_in(file);
+    for (const std::string& name : options_.ignore_columns) {
+      const auto is_it = [&](const Array& array) {
+        return array.is_column && folded(array.name()) == folded(name);
+      };
+      if (std::ranges::any_of(file.arrays(), is_it)) plan.ignored.push_back(folded(name));
+    }
     plan.common_keys = keys_to_agree_on(file, plan.inside, options_);
     plan.model = file.model(require(file, plan.features.front()));
   }
@@ -290,7 +298,10 @@ void drop_columns(const Names& ignored, Source::Layout& layout) {
   Names& names = layout.origin.column_names;
   Names kept;
   for (std::size_t k = 0; k < names.size(); ++k) {
-    if (dropped.contains(folded(names[k]))) continue;
+    if (dropped.contains(folded(names[k]))) {
+      layout.ignored.push_back(folded(names[k]));
+      continue;
+    }
     kept.push_back(names[k]);
     layout.kept_columns.push_back(k);
   }
@@ -334,6 +345,7 @@ Source::Layout survey(const std::string& source, const ReadOptions& options,
   origin.model = plan.model;
   origin.row_shape = plan.row_shape;
   origin.column_names = plan.column_names;
+  layout.ignored = plan.ignored;
   drop_columns(options.ignore_columns, layout);
   describe_features(layout.series.front(), layout);
   if (plan.weights_elsewhere) add_series(Role::weights, options.weights, options, comm, layout);

@@ -162,3 +162,10 @@ def test_one_late_word_makes_all_labels_text(otdist):
     assert converted(otdist, "t.csv")["labels"].dtype == np.int64
     (otdist.folder / "t.csv").write_text(text + "1,other\n")
     assert otdist.result("info", "t.csv", ranks=2)["class_names"] == ["0", "1", "2", "other"]
+
+
+def test_a_column_to_ignore_must_be_in_one_of_the_datasets(otdist):
+    (otdist.folder / "t.csv").write_text("ID," + HEADER + INDEXED)
+    (otdist.folder / "u.csv").write_text(CLEAN)
+    assert otdist.result("fid", "t.csv", "u.csv", "--ignore-columns", "id")["cost"] == 0
+    assert "'ib'" in otdist.error("fid", "t.csv", "u.csv", "--ignore-columns", "id,ib")

@@ -173,13 +173,4 @@ Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& r
       .solve();
 }
 
-Transport solve_exact(const CostMatrix& matrix, const LineValues& start, const Accuracy& accuracy,
-                      Run& run) {
-  constexpr double kLikeness = 2e-3;
-  if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
-  IterationBudget budget(run, accuracy.max_iterations);
-  const Guess guess{start, kLikeness * accuracy.scale};
-  return ExactSolver(*warm_up(matrix, guess, accuracy, budget), accuracy, budget).solve();
-}
-
 }  // namespace otdist

@@ -10,8 +10,4 @@ namespace otdist {
 /// `CostMatrix::within`. The accuracy's scale is positive.
 Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& run);
 
-/// Collective. The same from `start`: pieces of the potentials of a problem much like this one.
-Transport solve_exact(const CostMatrix& matrix, const LineValues& start, const Accuracy& accuracy,
-                      Run& run);
-
 }  // namespace otdist

@@ -170,7 +170,7 @@ void expect_proof(const CostMatrix& matrix, const Transport& transport) {
   EXPECT_LE(transport.cost.lower, cost);
 }
 
-TEST(SolveExactOnRanks, GivesAVertexAndItsProofFromAnyStart) {
+TEST(SolveExactOnRanks, GivesAVertexAndItsProof) {
   for (const std::size_t width : {1, 2, 32}) {
     SCOPED_TRACE(width);
     otdist::Run run({.comm = world()});
@@ -182,12 +182,7 @@ TEST(SolveExactOnRanks, GivesAVertexAndItsProofFromAnyStart) {
     const Accuracy accuracy{.tolerance = 1e-6,
                             .scale = data.a.all.variance + data.b.all.variance,
                             .max_iterations = 1'000'000};
-    const Transport cold = solve_exact(matrix, accuracy, run);
-    expect_proof(matrix, cold);
-    const LineValues poor{scaled(cold.potentials.rows, 0.5), scaled(cold.potentials.columns, -1)};
-    for (const LineValues& start : {cold.potentials, poor}) {
-      expect_proof(matrix, solve_exact(matrix, start, accuracy, run));
-    }
+    expect_proof(matrix, solve_exact(matrix, accuracy, run));
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "cost/cost_matrix.hpp"
 #include "solver/entropic.hpp"
+#include "solver/entropic_dense.hpp"
 #include "solver/exact.hpp"
 
 namespace otdist {
@@ -56,6 +58,18 @@ Interval debiased(Interval cross, Interval a, Interval b) {
   return {cross.lower - (a.upper + b.upper) / 2, cross.upper - (a.lower + b.lower) / 2};
 }
 
+/// Whether bounds on W^q are as close as the problem asks.
+bool will_do(Interval cost, const InnerProblem& problem) {
+  const double squared = power_of(cost, 2 / problem.q).upper;
+  return cost.width() <= tolerance_at(squared, problem) * std::max(cost.lower, 0.0);
+}
+
+/// Only exact transport can show that two classes are the same, and a root of the least doubt left
+/// in their divergence would be large.
+bool coincide(const CostMatrix& matrix, const InnerProblem& problem, Run& run) {
+  return solve(matrix, 1e-6, {.q = problem.q, .accuracy = problem.accuracy}, run).upper == 0;
+}
+
 }  // namespace
 
 ClassCloud lay_out_class(const ClassRows& classes, std::size_t group, const InnerProblem& problem,
@@ -80,13 +94,18 @@ Interval transport_between(const ClassCloud& a, const ClassCloud& b, const Inner
   const CostMatrix matrix = CostMatrix::between(run.comm(), a.cloud, b.cloud, {.p = problem.q});
   double tolerance = tolerance_at(matrix.squared_offset() + spread_of(a.cloud, b.cloud), problem);
   std::array selves = {a.self_term, b.self_term};
+  bool known_to_differ = false;
   while (true) {
     const Interval cross =
         solve(matrix, problem.debias ? 0.7 * tolerance : tolerance, problem, run);
     const Interval cost = debiased(cross, selves[0], selves[1]);
+    if (problem.debias && cost.lower <= 0 && !std::exchange(known_to_differ, true) &&
+        coincide(matrix, problem, run)) {
+      return {};
+    }
     const Interval squared = power_of(cost, 2 / problem.q);
+    if (will_do(cost, problem) || tolerance <= kFinestTolerance) return squared;
     const double allowed = tolerance_at(squared.upper, problem) * std::max(cost.lower, 0.0);
-    if (cost.width() <= allowed || tolerance <= kFinestTolerance) return squared;
     // The terms of a divergence nearly cancel, or the first estimate of W was too low.
     tolerance = std::max(kFinestTolerance, std::min(tolerance / 4, allowed / cross.upper));
     if (!problem.debias) continue;
@@ -98,21 +117,39 @@ Interval transport_between(const ClassCloud& a, const ClassCloud& b, const Inner
 bool SmallPairSolver::suits(const InnerProblem& problem, std::size_t rows, std::size_t columns,
                             std::size_t width) {
   constexpr std::size_t kMostWork = 8'000'000;
-  return problem.epsilon == 0 && rows * columns <= kMostWork / (width + 200);
+  constexpr std::size_t kMostEntropicRows = 24;
+  return rows * columns <= kMostWork / (width + 200) &&
+         (problem.epsilon == 0 || std::max(rows, columns) <= kMostEntropicRows);
 }
 
-Interval SmallPairSolver::solve(const ClassRows& a, Range rows, const ClassRows& b, Range columns,
-                                const InnerProblem& problem) {
+Interval SmallPairSolver::term(Group a, Group b, double q, double epsilon) {
   costs_.clear();
-  for (std::size_t i = rows.begin; i < rows.end; ++i) {
-    for (std::size_t j = columns.begin; j < columns.end; ++j) {
-      costs_.push_back(power_of_root(a.rows.squared_distance(i, b.rows, j), problem.q));
+  for (std::size_t i = a.range.begin; i < a.range.end; ++i) {
+    for (std::size_t j = b.range.begin; j < b.range.end; ++j) {
+      costs_.push_back(power_of_root(a.classes.rows.squared_distance(i, b.classes.rows, j), q));
     }
   }
-  const Interval cost = exact_.solve({&a.weights[rows.begin], rows.size()},
-                                     {&b.weights[columns.begin], columns.size()}, costs_);
-  const double error = problem.q * product_error(Format::float64, a.rows.width());
-  return power_of({cost.lower * (1 - error), cost.upper * (1 + error)}, 2 / problem.q);
+  const auto weights_of = [](Group group) {
+    return std::span(&group.classes.weights[group.range.begin], group.range.size());
+  };
+  const Interval cost = epsilon == 0
+                            ? exact_.solve(weights_of(a), weights_of(b), costs_)
+                            : solve_dense_entropic(weights_of(a), weights_of(b), costs_, epsilon);
+  const double error = q * product_error(Format::float64, a.classes.rows.width());
+  return {cost.lower * (1 - error), cost.upper * (1 + error)};
+}
+
+std::optional<Interval> SmallPairSolver::solve(Group a, Group b, const InnerProblem& problem) {
+  const double q = problem.q;
+  const double epsilon = problem.epsilon;
+  if (!suits(problem, a.range.size(), b.range.size(), a.classes.rows.width())) return std::nullopt;
+  Interval cost = term(a, b, q, epsilon);
+  if (problem.debias) {
+    cost = debiased(cost, term(a, a, q, epsilon), term(b, b, q, epsilon));
+    if (cost.lower <= 0 && term(a, b, q, 0).upper == 0) return Interval{};
+  }
+  if (epsilon > 0 && !will_do(cost, problem)) return std::nullopt;
+  return power_of(cost, 2 / q);
 }
 
 }  // namespace otdist

@@ -36,14 +36,21 @@ Interval transport_between(const ClassCloud& a, const ClassCloud& b, const Inner
 /// Solves small pairs directly from their rows. An instance holds one thread's work space.
 class SmallPairSolver {
  public:
+  /// The rows of one class.
+  struct Group {
+    const ClassRows& classes;
+    Range range;
+  };
+
   static bool suits(const InnerProblem& problem, std::size_t rows, std::size_t columns,
                     std::size_t width);
 
-  /// Bounds on W² between a group of `a` and one of `b`.
-  Interval solve(const ClassRows& a, Range rows, const ClassRows& b, Range columns,
-                 const InnerProblem& problem);
+  /// Bounds on W². None if the pair does not suit, or they came out too far apart.
+  std::optional<Interval> solve(Group a, Group b, const InnerProblem& problem);
 
  private:
+  Interval term(Group a, Group b, double q, double epsilon);
+
   DenseExactSolver exact_;
   std::vector<double> costs_;
 };

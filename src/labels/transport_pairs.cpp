@@ -64,7 +64,7 @@ class TransportPairs final : public PairMethod {
     const auto entries = static_cast<double>(rows * columns);
     const auto features = static_cast<double>(width());
     if (SmallPairSolver::suits(problem_, rows, columns, width())) {
-      return 500 + entries * (30 + features / 12);
+      return (problem_.epsilon > 0 ? 10 : 1) * (500 + entries * (30 + features / 12));
     }
     const double per_entry = width() > 16 ? 3 + features / 200 : 0.5;
     return 2e5 + 1e4 * static_cast<double>(rows + columns) + entries * per_entry;
@@ -80,11 +80,11 @@ class TransportPairs final : public PairMethod {
       for (std::size_t k = 0; k < pairs.size(); ++k) {
         const Range first = firsts.rows.group(pairs[k].row);
         const Range second = seconds.rows.group(pairs[k].column);
+        const auto direct = small.solve({firsts.rows, first}, {seconds.rows, second}, problem_);
         squared[k] =
-            SmallPairSolver::suits(problem_, first.size(), second.size(), width())
-                ? small.solve(firsts.rows, first, seconds.rows, second, problem_)
-                : transport_between(firsts.cloud(pairs[k].row, problem_),
-                                    seconds.cloud(pairs[k].column, problem_), problem_, alone);
+            direct ? *direct
+                   : transport_between(firsts.cloud(pairs[k].row, problem_),
+                                       seconds.cloud(pairs[k].column, problem_), problem_, alone);
       }
     });
   }

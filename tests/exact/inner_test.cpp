@@ -11,6 +11,7 @@
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
 #include "parallel/threads.hpp"
+#include "solver/entropic_dense.hpp"
 #include "support/datasets.hpp"
 
 namespace otdist::testing {
@@ -84,6 +85,25 @@ TEST(InnerOnRanks, SinkhornPairsMatchPlainIteration) {
   expect_table(a, b, inner::Sinkhorn{2, 3, false});
   expect_table(mixture({.rows = 3, .seed = 1}), mixture({.rows = 4, .seed = 2}),
                inner::Sinkhorn{2, 3});
+  // Too large to be solved directly.
+  expect_table(mixture({.rows = 90, .seed = 1, .separation = 1}), b, inner::Sinkhorn{2, 3});
+}
+
+TEST(DenseEntropic, BoundsMeetAndHoldAtAnyEpsilon) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Dataset a = mixture({.rows = 3 + 3 * seed, .seed = seed, .weighted = seed % 2 == 0});
+    const Problem problem = problem_between(a, mixture({.rows = 3 + seed, .seed = seed + 50}), 2);
+    const double exact = least_cost(problem);
+    for (const double epsilon : {1e-4 * exact, 1e-2 * exact, exact}) {
+      const Interval cost = solve_dense_entropic(problem.a, problem.b, problem.costs, epsilon);
+      EXPECT_LE(cost.lower, cost.upper);
+      EXPECT_LT(cost.width(), 1e-9 * exact) << seed;
+      EXPECT_GE(cost.upper, exact);
+      EXPECT_LE(cost.lower, exact + epsilon * std::log(problem.b.size()));
+      if (epsilon < exact) continue;
+      EXPECT_NEAR(cost.middle(), entropic_cost(problem, epsilon), 1e-8 * exact);
+    }
+  }
 }
 
 TEST(InnerOnRanks, ClassesTooLargeForOneRankAreSolvedByAll) {
@@ -123,10 +143,13 @@ TEST(ExactOtddOnRanks, SolvesOnlySomeLabelPairsAndMatchesTheWholeTable) {
 }
 
 TEST(ExactOtddOnRanks, IsZeroAgainstItselfEvenUnderARoot) {
-  const Dataset a = mixture({.rows = 90, .seed = 1, .weighted = true});
-  std::vector<std::size_t> backwards(90);
-  std::iota(backwards.rbegin(), backwards.rend(), 0);
-  EXPECT_EQ(*exact_otdd(a, rows_of(a, backwards), inner::Exact{2}, 1).cost, 0);
+  for (const std::size_t rows : {45U, 90U}) {
+    const Dataset a = mixture({.rows = rows, .seed = 1, .weighted = true});
+    std::vector<std::size_t> backwards(rows);
+    std::iota(backwards.rbegin(), backwards.rend(), 0);
+    EXPECT_EQ(*exact_otdd(a, rows_of(a, backwards), inner::Exact{2}, 1).cost, 0);
+    EXPECT_EQ(*exact_otdd(a, rows_of(a, backwards), inner::Sinkhorn{3}, 1).cost, 0);
+  }
 }
 
 TEST(ExactOtddOnRanks, ObeysTheKnownInequalities) {

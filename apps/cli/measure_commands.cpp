@@ -55,6 +55,10 @@ Report run_measure(const catalog::Measure& measure, const Arguments& arguments, 
     throw InputError(
         "--all-label-pairs needs classes, and --inner continuous has none; leave it out");
   }
+  if (arguments.settings.contains("seed") && !job.random) {
+    throw InputError(
+        "--seed is used only with --max-samples, --cluster or a sliced measure; leave it out");
+  }
   std::vector paths = {outputs.result, outputs.page};
   std::erase(paths, "");
   context.details = outputs.details;

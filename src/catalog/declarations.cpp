@@ -40,6 +40,10 @@ void declare_data(MeasureBinder& bind, DataOptions& options, LabelUse labels) {
                {"none", "unit", "standardize"}},
               options.preprocess);
   bind.value({"seed", "N", "Fixes every random choice"}, options.seed);
+  for (const DataOptions::Side* side : {&a, &b}) {
+    if (side->max_samples || !std::holds_alternative<std::monostate>(side->cluster))
+      bind.random = true;
+  }
   bind.details_offered.all_label_pairs = bind.details_offered.tables && labels == LabelUse::classes;
   read_a.need_labels = reads_labels(labels, a) || !read_a.labels.empty();
   read_b.need_labels = reads_labels(labels, b) || !read_b.labels.empty();
@@ -106,6 +110,7 @@ void declare_max_iterations(Binder& bind, std::int64_t& limit) {
 
 void declare_accuracy(MeasureBinder& bind, SolverOptions& solver) {
   bind.details_offered.tables = bind.details_offered.plan = true;
+  bind.exact = solver.outer == Outer::exact;
   bind.value({"tolerance", "X", "The relative width of the bounds on the cost"}, solver.tolerance,
              solver.resolved_tolerance());
   declare_max_iterations(bind, solver.max_iterations);
@@ -138,7 +143,8 @@ void declare_solver(MeasureBinder& bind, SolverOptions& solver, SelfTerms self_t
 }
 
 template <class Options>
-void declare_slicing(Binder& bind, Options& options) {
+void declare_slicing(MeasureBinder& bind, Options& options) {
+  bind.random = true;
   declare_p(bind, options.p);
   bind.value({"projections", "N", "The number of random directions"}, options.projections);
   bind.choice({"projection",

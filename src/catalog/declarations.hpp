@@ -15,6 +15,8 @@ struct MeasureBinder : Binder {
 
   std::array<ReadOptions, 2> read;
   DetailRequest details_offered;
+  bool exact = false;   ///< Whether the transport between the datasets is exact.
+  bool random = false;  ///< Whether the seed plays a part.
 };
 
 void declare_otdd(MeasureBinder& bind, OtddOptions& options);

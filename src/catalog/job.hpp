@@ -14,6 +14,7 @@ namespace otdist::catalog {
 struct Job : Comparison {
   std::vector<Option> options;
   DetailRequest details_offered;  ///< The most that its results can hold.
+  bool random = false;            ///< Whether the seed plays a part in one comparison.
 };
 
 /// Collective. Refuses any of the `outputs` that cannot be written, or is a file of `source`.

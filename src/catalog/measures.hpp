@@ -30,7 +30,10 @@ struct Measure {
           check(options);
           Job job{Comparison(compute, options), bind.options(), bind.details_offered};
           job.read = bind.read;
-          job.memory_need = with_preprocessing(memory_need, job.traits.data.preprocess);
+          const DataOptions& data = job.traits.data;
+          const MemoryNeed solving = bind.exact ? with_simplex(memory_need) : memory_need;
+          job.memory_need = with_preprocessing(with_clustering(solving, data), data.preprocess);
+          job.random = bind.random;
           return job;
         }) {}
 

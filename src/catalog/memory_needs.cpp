@@ -40,6 +40,15 @@ double factor_memory(Shape shape, double block_rows) {
   return block_rows * std::min(1.0, kAssumedClasses * width / rows) * width * sizeof(float);
 }
 
+double clustering_memory(const Clustering& method, Shape shape, int ranks) {
+  if (std::holds_alternative<std::monostate>(method)) return 0;
+  const double copy = own_rows_memory({shape.rows, shape.width, sizeof(float)}, ranks);
+  if (std::holds_alternative<KMeans>(method)) return copy;
+  constexpr double kBytesPerRow = 32;
+  const double visitors = ranks > 1 ? own_rows_memory(shape, ranks) + copy : 0;
+  return copy + visitors + kBytesPerRow * rows_per_part(shape, 1);
+}
+
 }  // namespace
 
 double transport_memory(Shape a, Shape b, int ranks, int threads) {
@@ -74,8 +83,9 @@ double gromov_memory(Shape a, Shape b, int ranks, int threads) {
     return Shape{shape.rows, width + 1, sizeof(double)};
   };
   const auto [narrow, wide] = std::minmax(a.width, b.width);
-  double need = transport_memory(doubles(a, narrow), doubles(b, narrow), ranks, threads) +
-                static_cast<double>((wide + 1) * (wide + 3 * narrow + 4)) * sizeof(double);
+  double need =
+      with_simplex(transport_memory)(doubles(a, narrow), doubles(b, narrow), ranks, threads) +
+      static_cast<double>((wide + 1) * (wide + 3 * narrow + 4)) * sizeof(double);
   for (const Shape shape : {a, b}) {
     need += own_rows_memory(shape, ranks) + 2 * own_rows_memory(doubles(shape, shape.width), ranks);
   }
@@ -102,6 +112,25 @@ double gaussian_memory(Shape a, Shape b, int ranks, int threads) {
     return own_rows_memory(shape, ranks) + copies * factor;
   };
   return need(a) + need(b);
+}
+
+MemoryNeed with_simplex(const MemoryNeed& need) {
+  // A node of the tree, and about ten arcs in a vector that doubles.
+  constexpr double kBytesPerRow = 400;
+  return [need](Shape a, Shape b, int ranks, int threads) {
+    return need(a, b, ranks, threads) + kBytesPerRow * (rows_per_part(a, 1) + rows_per_part(b, 1));
+  };
+}
+
+MemoryNeed with_clustering(const MemoryNeed& need, const DataOptions& options) {
+  if (options.a.cluster.index() == 0 && options.b.cluster.index() == 0) return need;
+  return [need, options](Shape a, Shape b, int ranks, int threads) {
+    const double held = own_rows_memory(a, ranks) + own_rows_memory(b, ranks) + kProcessBytes;
+    // One dataset is clustered at a time, and its copies are gone before the measure starts.
+    return std::max({need(a, b, ranks, threads),
+                     held + clustering_memory(options.a.cluster, a, ranks),
+                     held + clustering_memory(options.b.cluster, b, ranks)});
+  };
 }
 
 }  // namespace otdist::catalog

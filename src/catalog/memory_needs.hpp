@@ -18,4 +18,9 @@ double sliced_memory(Shape a, Shape b, int ranks, int threads);
 /// For the distance between two fitted Gaussians.
 double gaussian_memory(Shape a, Shape b, int ranks, int threads);
 
+/// `need`, and the simplex of exact transport, which rank 0 holds for all the rows.
+MemoryNeed with_simplex(const MemoryNeed& need);
+/// `need`, or what clustering the datasets takes if that is more.
+MemoryNeed with_clustering(const MemoryNeed& need, const DataOptions& options);
+
 }  // namespace otdist::catalog

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "catalog/declarations.hpp"
+#include "catalog/measures.hpp"
 #include "catalog/memory_needs.hpp"
 #include "distance/check_options.hpp"
 #include "otdist/error.hpp"
@@ -137,6 +138,25 @@ TEST(Options, SizesTakeTheUsualSpellings) {
     Bytes size;
     EXPECT_THROW(parse(text, size), NotA) << text;
   }
+}
+
+TEST(MemoryNeeds, CountWhatDoesNotShrinkWithMoreRanks) {
+  const Shape shape = {.rows = 100'000'000, .width = 2};
+  const auto need = [&](const Settings& settings) {
+    return measures()[0].configure(settings).memory_need(shape, shape, 1 << 20, 1);
+  };
+  EXPECT_LT(need({}), 2e9);
+  EXPECT_GT(need({{"cluster-b", "dbscan"}}), 3e9);
+  EXPECT_GT(need({{"outer", "exact"}}), 2e10);
+}
+
+TEST(Options, TheSeedCountsWhereSomethingIsDrawn) {
+  for (const Measure& measure : measures()) {
+    const std::string_view name = measure.title.name;
+    EXPECT_EQ(measure.configure({}).random, name == "sliced" || name == "sotdd") << name;
+    EXPECT_TRUE(measure.configure({{"max-samples-b", "5"}}).random) << name;
+  }
+  EXPECT_TRUE(measures()[0].configure({{"cluster-a", "kmeans:2"}}).random);
 }
 
 TEST(MemoryNeeds, TheAdvisedRanksAreTheFewestThatFit) {

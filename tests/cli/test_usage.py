@@ -39,6 +39,7 @@ def test_the_docs_name_every_option_of_every_command(otdist):
         ("sinkhorn x y --inner=exact", "sinkhorn does not use --inner"),
         ("otdd x y --inner means --sqrt eigen", "--inner gaussian"),
         ("otdd x y --outer exact --no-debias", "--outer sinkhorn"),
+        ("otdd x y --seed 1", "--seed is used only with"),
         ("otdd x y --p", "--p"),
         ("otdd x y --p 1 --p 2", "--p"),
         ("otdd x y --p 0.5", "--p must be at least 1"),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing for the given purposes.
-# Usage: scripts/install-packages.sh [build] [test] [sample] [lint] [acceptance]
+# Usage: scripts/install-packages.sh [build] [test] [slurm] [sample] [lint] [acceptance]
 source "$(dirname "$0")/common.sh"
 
 declare -A packages=(
@@ -9,6 +9,7 @@ declare -A packages=(
            libdeflate-dev libzip-dev libcsv-dev libfast-float-dev
            libcli11-dev nlohmann-json3-dev libfmt-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py chromium"
+  [slurm]="munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins python3-matplotlib"
   [sample]="dataset-fashion-mnist"
   [lint]="git clang-format-19 clang-tidy-22 libomp-22-dev python3-venv shellcheck"
   [acceptance]="dataset-fashion-mnist python3-numpy python3-h5py python3-pil"

@@ -12,7 +12,7 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 say "clang-format, includes and shellcheck"
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 scripts/check-includes.sh
-files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=scripts
+files '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources --source-path=scripts
 
 say "ruff and mypy"
 [[ -x $tools/venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$tools/venv"

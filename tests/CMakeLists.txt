@@ -31,7 +31,9 @@ endforeach()
 
 # The command line, from outside. The system's Python goes first: it sees apt's pytest and h5py.
 find_program(OTDIST_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME cli
-  COMMAND ${OTDIST_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES TIMEOUT 600 ENVIRONMENT
+set(pytest ${OTDIST_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider)
+set(faults ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_faults.py)
+add_test(NAME cli COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/cli --ignore ${faults})
+add_test(NAME faults COMMAND ${pytest} ${faults})
+set_tests_properties(cli faults PROPERTIES TIMEOUT 600 ENVIRONMENT
   "${mpi_environment};OTDIST=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/otdist;MPIEXEC=${MPIEXEC_EXECUTABLE}")

@@ -43,6 +43,7 @@ struct Command {
   std::function<std::vector<catalog::Option>()> measure_options;
   /// Collective. It refuses the settings that it does not use, by `Binder::refuse_unused`.
   std::function<Report(const Arguments&, const Context&)> run;
+  bool resumable = true;  ///< Whether it takes --checkpoint.
 };
 
 /// One for each measure in the catalog.

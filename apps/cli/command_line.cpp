@@ -14,7 +14,8 @@ namespace {
 
 constexpr int kMostThreads = 1024;
 
-catalog::Binder bind_common(catalog::Settings settings, CommonOptions& common) {
+catalog::Binder bind_common(const Command& command, catalog::Settings settings,
+                            CommonOptions& common) {
   catalog::Binder bind(std::move(settings));
   bind.flag({"json", "", "Print one JSON object instead of the summary"}, common.json);
   bind.flag({"quiet", "", "Show no progress"}, common.quiet);
@@ -22,6 +23,16 @@ catalog::Binder bind_common(catalog::Settings settings, CommonOptions& common) {
              common.threads);
   bind.value({"memory", "SIZE", "Memory per rank, such as 4G; by default most of its share"},
              common.memory);
+  if (command.resumable) {
+    bind.value({"checkpoint", "DIR", "Save the work here, and resume from it"}, common.checkpoint);
+    bind.only_with("--checkpoint", !common.checkpoint.empty(), [&] {
+      bind.value({"checkpoint-interval", "SECONDS", "Time between saves; by default 10 or more"},
+                 common.checkpoint_interval);
+    });
+  }
+  if (common.checkpoint_interval.value_or(0) < 0) {
+    throw InputError("--checkpoint-interval must be 0 or more");
+  }
   if (common.threads && (common.threads < 1 || common.threads > kMostThreads)) {
     throw InputError(
         fmt::format("--threads must be from 1 to {}, not {}", kMostThreads, *common.threads));
@@ -96,7 +107,7 @@ std::string shell_word(std::string_view word) {
 CommandLine parse_command(const Command& command, std::span<char* const> words) {
   CommandLine line{.command = &command};
   const std::vector<catalog::Option> own = command.options();
-  const std::vector<catalog::Option> common = bind_common({}, line.common).options();
+  const std::vector<catalog::Option> common = bind_common(command, {}, line.common).options();
   catalog::Settings settings;
   CLI::App parser;
   parser.allow_extras();
@@ -111,7 +122,7 @@ CommandLine parse_command(const Command& command, std::span<char* const> words) 
     throw InputError(fmt::format("{}; see 'otdist {} --help'", error.what(), command.name));
   }
   line.arguments.operands = operands_of(command, parser.remaining());
-  line.arguments.settings = bind_common(std::move(settings), line.common).unused();
+  line.arguments.settings = bind_common(command, std::move(settings), line.common).unused();
   line.arguments.typed = fmt::format("otdist {}", command.name);
   for (const char* word : words) line.arguments.typed += ' ' + shell_word(word);
   return line;

@@ -14,6 +14,8 @@ struct CommonOptions {
   bool quiet = false;
   std::optional<int> threads;
   std::optional<catalog::Bytes> memory;
+  std::string checkpoint;
+  std::optional<double> checkpoint_interval;
 };
 
 struct CommandLine {

@@ -134,6 +134,7 @@ Report run_generate(const Settings& settings, const Arguments& arguments, const 
 Command completed(Command command, void (*declare)(Binder&, Settings&),
                   Report (*run)(const Settings&, const Arguments&, const Context&)) {
   command.group = "Datasets";
+  command.resumable = false;
   command.options = [=] {
     Binder bind;
     Settings settings;

@@ -2,8 +2,11 @@
 
 #include "cli/command_line.hpp"
 #include "cli/launch.hpp"
+#include "cli/launch_advice.hpp"
 #include "cli/load_guard.hpp"
 #include "cli/progress.hpp"
+#include "cli/resumable.hpp"
+#include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "otdist/error.hpp"
 #include "parallel/cores.hpp"
@@ -31,10 +34,13 @@ Report run_command(const CommandLine& line, const Communicator& comm) {
   const CommonOptions& common = line.common;
   set_thread_count(common.threads ? static_cast<std::size_t>(*common.threads)
                                   : default_thread_count(comm));
+  if (!common.quiet) warn_of_waste(comm, common.threads.has_value());
   ProgressDisplay display;
   Context context{.comm = comm, .memory = common.memory ? common.memory->count : 0};
   if (!common.quiet)
     context.on_progress = [&](const Progress& progress) { display.show(progress); };
+  if (!common.checkpoint.empty()) return run_resumably(line, context);
+  release_stop_signals();
   return line.command->run(line.arguments, context);
 }
 
@@ -64,9 +70,13 @@ int run(std::span<char* const> words, const Communicator& comm) {
 
 int exit_status(std::span<char* const> words) {
   end_load_guard();
+  hold_stop_signals();
   const Launch launch;
   try {
     return run(words, launch.comm());
+  } catch (const Stopped& stop) {
+    if (launch.comm().rank() == 0) print_note(stop.what());
+    return kStopped;
   } catch (const Error& error) {
     if (launch.comm().rank() == 0) print_error(error.what());
     return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailed;

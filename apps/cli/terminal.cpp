@@ -27,8 +27,11 @@ void print(std::string_view text) {
   }
 }
 
-void print_error(std::string_view message) {
-  std::fputs(("otdist: error: " + printable(message) + "\n").c_str(), stderr);
+void print_note(std::string_view message) {
+  std::fputs(("otdist: " + printable(message) + "\n").c_str(), stderr);
 }
+
+void print_error(std::string_view message) { print_note(fmt::format("error: {}", message)); }
+void print_warning(std::string_view message) { print_note(fmt::format("warning: {}", message)); }
 
 }  // namespace otdist::cli

@@ -13,5 +13,8 @@ void print(std::string_view text);
 
 /// Writes the line "otdist: error: ..." to standard error.
 void print_error(std::string_view message);
+/// The same with "otdist: warning: ", and with "otdist: " alone.
+void print_warning(std::string_view message);
+void print_note(std::string_view message);
 
 }  // namespace otdist::cli

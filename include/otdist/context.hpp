@@ -10,6 +10,7 @@
 
 namespace otdist {
 
+class Checkpoint;
 class FactorCache;
 
 struct Progress {
@@ -26,6 +27,8 @@ struct Context {
   std::function<void(const Progress&)> on_progress;
   /// Polled from the calling thread. True on any rank makes all of them throw `Stopped`.
   std::function<bool()> stop_requested;
+  /// Set by the command line's --checkpoint, for one computation.
+  std::shared_ptr<Checkpoint> checkpoint;
   /// The same on every rank.
   DetailRequest details;
   /// Set by `matrix` and `rank`, whose runs meet the same datasets again and again.

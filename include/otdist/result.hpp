@@ -26,6 +26,15 @@ struct DatasetSummary {
   double variance = 0;
 };
 
+/// What one rank did.
+struct RankSummary {
+  std::int64_t cost_entries = 0;  ///< Computed in sweeps, outside the problems within classes.
+  std::int64_t label_pairs = 0;
+  std::int64_t bytes_sent = 0;
+  std::int64_t collectives = 0;
+  double seconds_in_mpi = 0;  ///< Most of it is spent waiting for slower ranks.
+};
+
 struct RunSummary {
   int ranks = 1;
   int threads = 1;
@@ -35,6 +44,7 @@ struct RunSummary {
   std::vector<std::pair<std::string, double>> seconds;  ///< Per phase, on the slowest rank.
   std::vector<std::int64_t> peak_memory;                ///< Bytes, per rank.
   std::int64_t bytes_communicated = 0;                  ///< Sent, by all ranks together.
+  std::vector<RankSummary> per_rank;
 };
 
 /// A class of A and a class of B, by name.

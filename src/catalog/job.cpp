@@ -90,6 +90,12 @@ Result compare_sources(const Job& job, const std::string& a, const std::string& 
   check_finite(result);
   result.run.seconds.insert(result.run.seconds.begin(), read.seconds.begin(), read.seconds.end());
   result.run.bytes_communicated += read.bytes_communicated;
+  for (std::size_t k = 0; k < read.per_rank.size(); ++k) {
+    RankSummary& rank = result.run.per_rank[k];
+    rank.bytes_sent += read.per_rank[k].bytes_sent;
+    rank.collectives += read.per_rank[k].collectives;
+    rank.seconds_in_mpi += read.per_rank[k].seconds_in_mpi;
+  }
   return result;
 }
 

@@ -81,6 +81,14 @@ Json run_json(const RunSummary& run) {
   for (const auto& [phase, seconds] : run.seconds) json["seconds"][key_of(phase)] = seconds;
   json["peak_memory"] = run.peak_memory;
   json["bytes_communicated"] = run.bytes_communicated;
+  for (const RankSummary& rank : run.per_rank) {
+    Json& lists = json["per_rank"];
+    lists["cost_entries"].push_back(rank.cost_entries);
+    lists["label_pairs"].push_back(rank.label_pairs);
+    lists["bytes_sent"].push_back(rank.bytes_sent);
+    lists["collectives"].push_back(rank.collectives);
+    lists["seconds_in_mpi"].push_back(rank.seconds_in_mpi);
+  }
   return json;
 }
 

@@ -9,9 +9,9 @@
 #include "catalog/workflow_output.hpp"
 #include "io/csv/named_numbers.hpp"
 #include "io/staging.hpp"
-#include "io/wire.hpp"
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/wire.hpp"
 
 namespace otdist::catalog {
 namespace {
@@ -139,7 +139,7 @@ RankOptions read_accuracies(const std::string& path, const Communicator& comm) {
     if (comm.rank() == 0)
       known.accuracies = io::csv::read_named_numbers(path, "source", "accuracy");
   });
-  return {io::wire::all_join(comm, known.accuracies)};
+  return {wire::all_join(comm, known.accuracies)};
 }
 
 WorkflowOutcome run_rank(const WorkflowCall& call, const Context& context) {

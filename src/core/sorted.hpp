@@ -18,4 +18,11 @@ std::size_t place_in(const std::vector<T>& sorted, const T& value) {
   return static_cast<std::size_t>(std::ranges::lower_bound(sorted, value) - sorted.begin());
 }
 
+template <class Index>
+std::vector<Index> inverse(const std::vector<Index>& permutation) {
+  std::vector<Index> result(permutation.size());
+  for (Index k = 0; k < permutation.size(); ++k) result[permutation[k]] = k;
+  return result;
+}
+
 }  // namespace otdist

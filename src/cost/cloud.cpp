@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/sorted.hpp"
 #include "cost/spatial_order.hpp"
 #include "parallel/ranking.hpp"
 #include "parallel/threads.hpp"
@@ -18,12 +19,6 @@ std::size_t choose_tile_rows(const Communicator& comm, const Sample& sample) {
   const std::size_t workers = all_sum(comm, thread_count());
   const std::size_t largest = sample.rows.width() > 16 ? kMostTileRows : kMostTileRows / 2;
   return std::min(largest, round_up(divide_up(sample.total_rows, 4 * workers), kTileStep));
-}
-
-std::vector<std::size_t> inverse(const std::vector<std::size_t>& permutation) {
-  std::vector<std::size_t> result(permutation.size());
-  for (std::size_t k = 0; k < permutation.size(); ++k) result[permutation[k]] = k;
-  return result;
 }
 
 }  // namespace

@@ -46,6 +46,9 @@ class LabelDistance {
   /// Collective. Bounds on W² for the `pairs` that this rank wants, in their order. Several ranks
   /// may want one pair; it is solved once, by whichever rank has room for it.
   virtual std::vector<Interval> solve(std::span<const LabelPair> pairs) = 0;
+
+  /// This rank's share of the pairs that `solve` already has the answer to, from a checkpoint.
+  [[nodiscard]] virtual std::vector<LabelPair> known_pairs() const { return {}; }
 };
 
 }  // namespace otdist

@@ -22,6 +22,7 @@ LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block&
   cap_ = distance_->cap();
   if (lazy_) {
     centre_points<float>();
+    take_known_pairs();
   } else {
     centre_points<double>();
   }
@@ -58,6 +59,17 @@ void LabelTable::centre_points() {
 double LabelTable::place_on_line(Side side, std::uint32_t label) const {
   const SideLabels& labels = side == Side::row ? rows_ : columns_;
   return std::get<Buffer<double>>(labels.centred)[labels.place(label)] * line_scale_;
+}
+
+void LabelTable::take_known_pairs() {
+  const std::vector<std::uint32_t> row_of = inverse(rows_.ids);
+  const std::vector<std::uint32_t> column_of = inverse(columns_.ids);
+  std::vector<LabelPair> pairs;
+  for (const LabelPair pair : distance_->known_pairs()) {
+    pairs.push_back({row_of[pair.row], column_of[pair.column]});
+    if (symmetric_) pairs.push_back({pairs.back().column, pairs.back().row});
+  }
+  solve(std::move(pairs));
 }
 
 LabelTable::SideLabels LabelTable::fetch(Side side, const Block& block) {
@@ -166,6 +178,13 @@ void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> 
 }
 
 std::size_t LabelTable::solve(std::vector<LabelPair> wanted) {
+  // Many ranks want each pair, so one of them thins the requests out before all are told.
+  sort_unique(wanted);
+  std::vector<int> merging_ranks(wanted.size());
+  std::ranges::transform(wanted, merging_ranks.begin(), [&](LabelPair pair) {
+    return static_cast<int>(pair.row % static_cast<std::uint32_t>(comm_.size()));
+  });
+  wanted = Route(comm_, merging_ranks).forward(wanted);
   sort_unique(wanted);
   wanted = all_join(comm_, wanted);
   sort_unique(wanted);

@@ -79,6 +79,8 @@ class LabelTable {
 
   template <class Real>
   void centre_points();
+  /// Collective. Saved potentials may rely on the pairs that were solved when they were found.
+  void take_known_pairs();
   SideLabels fetch(Side side, const Block& block);
   template <class Real>
   void fill_from_points(std::span<const LabelRun> rows, std::span<const LabelRun> columns,

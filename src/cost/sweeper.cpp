@@ -11,6 +11,8 @@ namespace {
 
 using State = LabelTable::State;
 
+constexpr std::size_t kTilesPerPoll = 128;
+
 /// An unsolved label pair that may carry mass in one tile.
 struct Want {
   std::size_t column_tile = 0;
@@ -43,8 +45,9 @@ class Sweep {
   std::size_t run(Run& run) {
     const std::size_t step = scattering_step(std::max<std::size_t>(wants_.size(), 1));
     run.share_tasks(wants_.size(), [&](std::size_t task, std::size_t thread) {
-      visit_row_of_tiles(task * step % wants_.size(), thread);
+      visit_row_of_tiles(task * step % wants_.size(), thread, run);
     });
+    count_entries(run);
     if (settings_.unsolved != UnsolvedPairs::solve_if_needed || !matrix_.label_table().lazy()) {
       return 0;
     }
@@ -58,6 +61,7 @@ class Sweep {
     run.share_tasks(wants_.size(), [&](std::size_t tile, std::size_t thread) {
       revisit_row_of_tiles(tile, thread);
     });
+    count_entries(run);
     return solved;
   }
 
@@ -67,7 +71,15 @@ class Sweep {
     TileEvaluator<Real> evaluator;
     std::vector<LabelTable::Cell> cells;
     std::vector<Patch> patches;
+    std::size_t entries = 0;
   };
+
+  void count_entries(Run& run) {
+    for (std::optional<Worker>& worker : workers_) {
+      if (worker)
+        run.cost_entries_here += static_cast<std::int64_t>(std::exchange(worker->entries, 0));
+    }
+  }
 
   /// The lowest gain that is of use in a tile.
   [[nodiscard]] double floor(std::size_t row_tile, std::size_t column_tile) const {
@@ -87,13 +99,14 @@ class Sweep {
     return best.second;
   }
 
-  void visit_row_of_tiles(std::size_t row_tile, std::size_t thread) {
+  void visit_row_of_tiles(std::size_t row_tile, std::size_t thread, const Run& run) {
     const std::vector<Block::Tile>& columns = matrix_.columns().tiles;
     // Otherwise staggered, so that threads seldom meet at one column tile.
     const std::size_t first =
         settings_.rows_move ? most_promising(row_tile) : thread * columns.size() / workers_.size();
     const std::size_t step = scattering_step(std::max<std::size_t>(columns.size(), 1));
     for (std::size_t k = 0; k < columns.size(); ++k) {
+      if (k % kTilesPerPoll == kTilesPerPoll - 1) run.heed_stop_request(thread);
       const std::size_t tile = (first + k * step) % columns.size();
       if (matrix_.symmetric() && columns[tile].id < matrix_.rows().tiles[row_tile].id) continue;
       const double lowest = floor(row_tile, tile);
@@ -150,6 +163,7 @@ class Sweep {
     };
     if (!by_formula && std::ranges::none_of(worker.patches, matters)) return;
 
+    worker.entries += rows.points.size() * columns.points.size();
     const Tile<Real> tile = worker.evaluator.evaluate(row_tile, column_tile, worker.patches);
     const double top = worker.evaluator.top() * settings_.epsilon;
     if (!revisiting_) bounds_.remember(row_tile, column_tile, top);

@@ -6,10 +6,12 @@
 
 #include "data/cluster.hpp"
 #include "data/columns.hpp"
+#include "data/fingerprint.hpp"
 #include "data/intake.hpp"
 #include "data/preprocess.hpp"
 #include "data/selection.hpp"
 #include "otdist/error.hpp"
+#include "parallel/checkpoint.hpp"
 
 namespace otdist {
 namespace {
@@ -152,6 +154,10 @@ PreparedPair prepare(const Dataset& a, const Dataset& b, const DataOptions& opti
   PreparedPair pair;
   Preparation first(a, "dataset A", options.a, needs.labels, run, pair.result.notes);
   Preparation second(b, "dataset B", options.b, needs.labels, run, pair.result.notes);
+  if (run.checkpoint().active()) {
+    run.checkpoint().confirm("dataset A", fingerprint(run.comm(), a));
+    run.checkpoint().confirm("dataset B", fingerprint(run.comm(), b));
+  }
   std::vector<std::size_t> column_order;
   if (needs.same_width) {
     column_order = match_columns(first.intake.origin(), first.intake.extent().width,
@@ -162,6 +168,12 @@ PreparedPair prepare(const Dataset& a, const Dataset& b, const DataOptions& opti
   preprocess(run.comm(), options.preprocess, first.sample, second.sample);
   pair.a = first.finish(options.seed, pair.result.datasets[0]);
   pair.b = second.finish(options.seed, pair.result.datasets[1]);
+  if (run.checkpoint().active()) {
+    // Rounding on other ranks could move a row to another cluster.
+    run.checkpoint().confirm("a class of A", fingerprint_of_classes(run.comm(), pair.a.all));
+    run.checkpoint().confirm("a class of B", fingerprint_of_classes(run.comm(), pair.b.all));
+    run.checkpoint().save();  // So that a full disk shows before the work starts.
+  }
   note_unequal_variances(pair.result);
   return pair;
 }

@@ -8,12 +8,15 @@
 #include "labels/targets.hpp"
 #include "otdist/error.hpp"
 
+#include "parallel/checkpoint.hpp"
+#include "parallel/result_wire.hpp"
 #include "solver/entropic.hpp"
 #include "solver/exact.hpp"
 
 namespace otdist {
 namespace {
 
+constexpr const char* kCrossTerm = "cross term";
 constexpr double kEpsilonPerScale = 1e-3;
 /// The cross term's share of the tolerance. The self terms converge quickly and get the rest.
 constexpr double kCrossShare = 0.85;
@@ -109,7 +112,9 @@ void DatasetTransport::resolve_defaults() {
   result.resolved_options.emplace_back("epsilon", epsilon_);
 }
 
-Transport DatasetTransport::solve(const CostMatrix& matrix, Accuracy accuracy) {
+Transport DatasetTransport::solve(const CostMatrix& matrix, Accuracy accuracy,
+                                  const std::string& term) {
+  accuracy.saved_as = term;
   accuracy.spare_memory = spare_memory(matrix, run_.context());
   if (accuracy.scale == 0) return constant_transport(matrix);
   const std::int64_t iterations_before = run_.iterations;
@@ -129,7 +134,7 @@ CrossPlan DatasetTransport::cross_term(double share) {
   const Run::Phase phase(run_, "cross term");
   Accuracy accuracy = accuracy_;
   accuracy.share = share;
-  Transport transport = solve(geometry_->cross(), accuracy);
+  Transport transport = solve(geometry_->cross(), accuracy, kCrossTerm);
   data_.result.cross_term = transport.cost.middle();
   data_.result.linear_cost = transport.linear_cost;
   return {std::move(transport), data_.a.outer, data_.b.outer, epsilon_, accuracy.precision, run_};
@@ -162,14 +167,29 @@ void DatasetTransport::explain(CrossPlan& plan) {
 }
 
 Interval DatasetTransport::explained_cross_term(double share) {
+  Interval cost;
+  Result& r = data_.result;
+  const auto outcome = std::tie(cost, r.cross_term, r.linear_cost, r.feature_cost, r.label_cost,
+                                r.closest_classes, r.farthest_classes);
+  // Details need the plan, which the saved potentials soon give again.
+  if (!run_.context().details.any() && run_.checkpoint().recall(kCrossTerm, outcome)) return cost;
   CrossPlan plan = cross_term(share);
   explain(plan);
-  return plan.transport().cost;
+  cost = plan.transport().cost;
+  if (plan.transport().converged) run_.checkpoint().keep(kCrossTerm, outcome);
+  return cost;
 }
 
 Interval DatasetTransport::self_term(std::size_t side) {
   const Run::Phase phase(run_, "self terms");
-  return solve(geometry_->within(side), accuracy_).cost;
+  const std::string term = side == 0 ? "self term A" : "self term B";
+  Interval cost;
+  // Its share of the tolerance depends on the cross term, which may have been solved again.
+  const bool saved = run_.checkpoint().recall(term, std::tie(cost));
+  if (saved && cost.width() <= accuracy_.width(cost.lower)) return cost;
+  Transport transport = solve(geometry_->within(side), accuracy_, term);
+  if (transport.converged) run_.checkpoint().keep(term, std::tie(transport.cost));
+  return transport.cost;
 }
 
 void DatasetTransport::measure_cost() {

@@ -40,7 +40,8 @@ class DatasetTransport {
   /// A typical W^p.
   [[nodiscard]] double label_spread(double feature_spread) const;
   void resolve_defaults();
-  Transport solve(const CostMatrix& matrix, Accuracy accuracy);
+  /// `term` is its name in the checkpoint.
+  Transport solve(const CostMatrix& matrix, Accuracy accuracy, const std::string& term);
   /// The plan's mean of W^p. Names the closest and farthest classes on the way.
   double mean_label_power(CrossPlan& plan);
   Interval explained_cross_term(double share);

@@ -3,6 +3,7 @@
 #include "distance/check_options.hpp"
 #include "distance/plan/sample_link.hpp"
 #include "otdist/measures.hpp"
+#include "parallel/checkpoint.hpp"
 #include "solver/exact.hpp"
 
 // With centred rows x and y, their squared lengths u and v, covariances Σ and Σ', and the plan's
@@ -81,15 +82,23 @@ class Descent {
   /// Returns whether the steps ended at a minimum, and not at their limit.
   bool descend() {
     if (targets_.whole->variance == 0 || a_.variance == 0) return true;
-    for (std::int64_t steps = 0; steps < options_.max_iterations; ++steps) {
+    std::int64_t steps = 0;
+    bool at_minimum = false;
+    Vector saved;
+    const auto state = std::tie(steps, at_minimum, saved);
+    if (run_.checkpoint().recall("descent", state)) std::ranges::copy(saved, moments_.data());
+    while (!at_minimum && steps < options_.max_iterations) {
       const double before = cost();
       const Transport step = steps == 0 ? first_plan() : next_plan();
       Matrix moments = moments_of(step.plan);
       if (steps == 0 || cost_at(moments) < before) moments_ = std::move(moments);
       if (!step.converged) return false;
-      if (cost() == 0 || (steps > 0 && before - cost() <= options_.tolerance * cost())) return true;
+      at_minimum = cost() == 0 || (steps > 0 && before - cost() <= options_.tolerance * cost());
+      ++steps;
+      saved.assign(moments_.data(), moments_.data() + moments_.size());
+      run_.checkpoint().keep("descent", state);
     }
-    return false;
+    return at_minimum;
   }
 
   [[nodiscard]] double cost() const { return cost_at(moments_); }

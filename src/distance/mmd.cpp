@@ -2,6 +2,7 @@
 #include "data/prepare.hpp"
 #include "distance/check_options.hpp"
 #include "otdist/measures.hpp"
+#include "parallel/checkpoint.hpp"
 
 namespace otdist {
 namespace {
@@ -21,9 +22,17 @@ Interval squared_discrepancy(const Sample& first, const Sample& second, Run& run
     const double error_a = kernel_mean_error(comm, a, scale, format);
     const double error_b = kernel_mean_error(comm, b, scale, format);
     if (std::isinf(error_a + error_b)) return {0, kInfinity};
-    const double aa = kernel_mean(CostMatrix::within(comm, a, {}), scale, format, run);
-    const double bb = kernel_mean(CostMatrix::within(comm, b, {}), scale, format, run);
-    const double ab = kernel_mean(CostMatrix::between(comm, a, b, {}), scale, format, run);
+    const auto mean = [&](const std::string& sides, FunctionRef<CostMatrix()> matrix) {
+      const std::string term = "kernel " + sides + " " + std::to_string(static_cast<int>(format));
+      double value = 0;
+      if (run.checkpoint().recall(term, std::tie(value))) return value;
+      value = kernel_mean(matrix(), scale, format, run);
+      run.checkpoint().keep(term, std::tie(value));
+      return value;
+    };
+    const double aa = mean("AA", [&] { return CostMatrix::within(comm, a, {}); });
+    const double bb = mean("BB", [&] { return CostMatrix::within(comm, b, {}); });
+    const double ab = mean("AB", [&] { return CostMatrix::between(comm, a, b, {}); });
     const double error = 2 * (error_a * (aa + ab) + error_b * (bb + ab));
     return {aa + bb - 2 * ab - error, aa + bb - 2 * ab + error};
   };

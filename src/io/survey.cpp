@@ -10,9 +10,9 @@
 #include "io/layout.hpp"
 #include "io/shards.hpp"
 #include "io/text.hpp"
-#include "io/wire.hpp"
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/wire.hpp"
 
 namespace otdist::io {
 namespace {

@@ -24,7 +24,9 @@ class ClassDistance final : public LabelDistance {
   ClassDistance(std::shared_ptr<const PointsOfBoth> points, Term term, double cap,
                 std::unique_ptr<PairMethod> method, Run& run)
       : points_(std::move(points)), term_(term), cap_(cap) {
-    if (method) table_.emplace(std::move(method), term.rows == term.columns, run);
+    if (!method) return;
+    table_.emplace(std::move(method), term.rows == term.columns, run);
+    table_->resume(std::string("label pairs ") + "AB"[term.rows] + "AB"[term.columns]);
   }
 
   LabelPoints points(Side side, std::span<const std::uint32_t> labels) override {
@@ -36,6 +38,9 @@ class ClassDistance final : public LabelDistance {
   std::vector<Interval> solve(std::span<const LabelPair> pairs) override {
     if (!table_) throw std::logic_error("a label distance in closed form has no pairs to solve");
     return table_->solve(pairs);
+  }
+  [[nodiscard]] std::vector<LabelPair> known_pairs() const override {
+    return table_ ? table_->known_pairs() : std::vector<LabelPair>();
   }
 
  private:

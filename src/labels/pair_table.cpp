@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "parallel/checkpoint.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/route.hpp"
 #include "parallel/threads.hpp"
@@ -26,6 +27,11 @@ LabelPair pair_of(std::uint64_t key) {
   return {static_cast<std::uint32_t>(key >> kBandBits),
           static_cast<std::uint32_t>((key >> 32 & ~kInBand) | (key & kInBand))};
 }
+
+struct SavedPair {
+  LabelPair pair;
+  Interval answer;
+};
 
 /// Cuts the labels into `count` runs of about equal bytes, and gives each label's run.
 std::vector<int> group_labels(const std::vector<std::size_t>& bytes, int count) {
@@ -101,6 +107,38 @@ PairTable::PairTable(std::unique_ptr<PairMethod> method, bool symmetric, Run& ru
       row_groups_(group_labels(row_bytes_, run.comm().size())),
       column_groups_(group_labels(column_bytes_, run.comm().size())) {}
 
+int PairTable::home_of(LabelPair pair) const {
+  // Whole blocks of the table share a home, so that neighbouring pairs share their classes.
+  return (row_groups_[pair.row] + column_groups_[pair.column]) % run_.comm().size();
+}
+
+void PairTable::resume(std::string name) {
+  if (!run_.checkpoint().active()) return;
+  saved_as_ = std::move(name);
+  std::vector<SavedPair> saved = run_.checkpoint().held<SavedPair>(saved_as_);
+  std::vector<int> homes(saved.size());
+  std::ranges::transform(saved, homes.begin(), [&](const SavedPair& s) { return home_of(s.pair); });
+  saved = Route(run_.comm(), homes).forward(saved);
+  std::ranges::sort(saved, {}, [](const SavedPair& s) { return key_of(s.pair); });
+  for (const auto& [pair, answer] : saved) {
+    keys_.push_back(key_of(pair));
+    answers_.push_back(answer);
+  }
+}
+
+std::vector<LabelPair> PairTable::known_pairs() const {
+  std::vector<LabelPair> pairs(keys_.size());
+  std::ranges::transform(keys_, pairs.begin(), pair_of);
+  return pairs;
+}
+
+void PairTable::keep(std::span<const LabelPair> pairs, std::span<const Interval> answers) const {
+  if (saved_as_.empty()) return;
+  std::vector<SavedPair> saved(pairs.size());
+  for (std::size_t k = 0; k < pairs.size(); ++k) saved[k] = {pairs[k], answers[k]};
+  run_.checkpoint().add(saved_as_, std::move(saved));
+}
+
 std::vector<Interval> PairTable::solve(std::span<const LabelPair> pairs) {
   const Run::Phase phase(run_, "label distances");
   const Communicator& comm = run_.comm();
@@ -110,8 +148,7 @@ std::vector<Interval> PairTable::solve(std::span<const LabelPair> pairs) {
     LabelPair pair = pairs[k];
     if (symmetric_ && pair.row > pair.column) std::swap(pair.row, pair.column);
     keys[k] = key_of(pair);
-    // Whole blocks of the table share a home, so that neighbouring pairs share their classes.
-    homes[k] = (row_groups_[pair.row] + column_groups_[pair.column]) % comm.size();
+    homes[k] = home_of(pair);
   }
   const Route route(comm, homes);
   return route.backward(look_up(route.forward(keys)));
@@ -172,8 +209,11 @@ std::vector<Interval> PairTable::solve_new(const std::vector<LabelPair>& pairs) 
   if (!any_rank(comm, !large.empty())) return share_out(pairs);
 
   std::vector<Interval> together;
-  for (const LabelPair pair : all_join(comm, large))
+  for (const LabelPair pair : all_join(comm, large)) {
     together.push_back(method_->solve_together(pair));
+    if (comm.rank() == 0) keep({&pair, 1}, {&together.back(), 1});
+    run_.checkpoint().save_if_due();
+  }
   run_.label_pairs_solved += std::ssize(together);
   std::vector<LabelPair> small;
   std::ranges::remove_copy_if(pairs, std::back_inserter(small), is_large);
@@ -225,16 +265,24 @@ std::vector<Interval> PairTable::solve_in_batches(const std::vector<LabelPair>& 
   const std::size_t budget =
       std::max(kLeastBudget, (total_of(row_bytes_) + total_of(column_bytes_)) /
                                  static_cast<std::size_t>(run_.comm().size()));
+  // Checkpoints are saved between batches.
+  const double longest = saved_as_.empty() ? kInfinity
+                                           : 1e9 * std::max(run_.checkpoint().interval(), 0.01) *
+                                                 static_cast<double>(thread_count());
+  run_.label_pairs_here += std::ssize(pairs);
   std::vector<Interval> answers(pairs.size());
   for (std::size_t done = 0; any_rank(run_.comm(), done < pairs.size());) {
     BatchSide rows(row_bytes_);
     BatchSide columns(column_bytes_);
     std::vector<LabelPair> batch;
     std::size_t bytes = 0;
+    double cost = 0;
     for (const LabelPair pair : std::span(pairs).subspan(done)) {
       const std::size_t extra = rows.extra_bytes(pair.row) + columns.extra_bytes(pair.column);
       // Very large classes still come in enough pairs for the threads.
-      if (extra > 0 && bytes + extra > budget && batch.size() >= thread_count()) break;
+      const bool full = (extra > 0 && bytes + extra > budget) || cost > longest;
+      if (full && batch.size() >= thread_count()) break;
+      cost += method_->cost(pair);
       bytes += extra;
       batch.push_back({rows.place_of(pair.row), columns.place_of(pair.column)});
     }
@@ -242,11 +290,13 @@ std::vector<Interval> PairTable::solve_in_batches(const std::vector<LabelPair>& 
     method_->with_classes(rows.labels(), columns.labels(), [&](PairMethod::Solve solve_pairs) {
       run_.share_tasks(tasks.size(), [&](std::size_t task, std::size_t thread) {
         const Range range = tasks[task];
-        solve_pairs({&batch[range.begin], range.size()},
-                    {&answers[done + range.begin], range.size()}, thread);
+        const std::span solved(&answers[done + range.begin], range.size());
+        solve_pairs({&batch[range.begin], range.size()}, solved, thread);
+        keep({&pairs[done + range.begin], range.size()}, solved);
       });
     });
     done += batch.size();
+    run_.checkpoint().save_if_due();
   }
   return answers;
 }

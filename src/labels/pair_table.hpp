@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "core/function_ref.hpp"
@@ -58,7 +59,16 @@ class PairTable {
   /// Collective. As `LabelDistance::solve`.
   std::vector<Interval> solve(std::span<const LabelPair> pairs);
 
+  /// Collective, before any `solve`. Takes the pairs that the run's checkpoint has under `name`,
+  /// and adds to them from now on.
+  void resume(std::string name);
+  /// Those whose home is this rank.
+  [[nodiscard]] std::vector<LabelPair> known_pairs() const;
+
  private:
+  [[nodiscard]] int home_of(LabelPair pair) const;
+  /// Any thread may call it.
+  void keep(std::span<const LabelPair> pairs, std::span<const Interval> answers) const;
   /// Collective. For the requests that reach this home.
   std::vector<Interval> look_up(const std::vector<std::uint64_t>& keys);
   /// Collective. All ranks solve the largest pairs together, and share out the rest.
@@ -72,6 +82,7 @@ class PairTable {
   std::unique_ptr<PairMethod> method_;
   bool symmetric_;
   Run& run_;
+  std::string saved_as_;  ///< Empty unless it has a place in a checkpoint.
   std::vector<std::size_t> row_bytes_;
   std::vector<std::size_t> column_bytes_;
   std::vector<int> row_groups_;

@@ -15,12 +15,31 @@ static_assert(sizeof(std::size_t) == sizeof(std::uint64_t));
 
 constexpr std::size_t kLargestCount = std::numeric_limits<int>::max();
 
-std::atomic<std::int64_t>& sent_counter() {
-  static std::atomic<std::int64_t> bytes = 0;
-  return bytes;
+struct Counters {
+  std::atomic<std::int64_t> bytes = 0;
+  std::atomic<std::int64_t> calls = 0;
+  std::atomic<double> seconds = 0;
+};
+
+Counters& counters() {
+  static Counters totals;
+  return totals;
 }
 
-void count_sent(std::size_t bytes) { sent_counter() += static_cast<std::int64_t>(bytes); }
+/// Counts the MPI call in its scope.
+class Call {
+ public:
+  explicit Call(std::size_t bytes_sent) {
+    counters().bytes += static_cast<std::int64_t>(bytes_sent);
+    ++counters().calls;
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { counters().seconds += MPI_Wtime() - start_; }
+
+ private:
+  double start_ = MPI_Wtime();
+};
 
 int narrow(std::size_t count) {
   if (count > kLargestCount) {
@@ -69,7 +88,7 @@ MPI_Op operation(Reduce how) {
 template <class T>
 void reduce_in_place(const Communicator& comm, std::span<T> values, MPI_Datatype type, Reduce how) {
   if (comm.size() == 1) return;
-  count_sent(values.size_bytes());
+  const Call call(values.size_bytes());
   MPI_Allreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), type, operation(how),
                 comm.handle().comm);
 }
@@ -84,7 +103,7 @@ std::size_t own_count(const Communicator& comm, std::span<const std::size_t> cou
 
 }  // namespace
 
-std::int64_t bytes_sent() { return sent_counter(); }
+Traffic traffic() { return {counters().bytes, counters().calls, counters().seconds}; }
 
 void all_reduce(const Communicator& comm, std::span<double> values, Reduce how) {
   reduce_in_place(comm, values, MPI_DOUBLE, how);
@@ -105,7 +124,7 @@ void all_reduce(const Communicator& comm, std::span<std::size_t> values, Reduce 
 std::size_t sum_before(const Communicator& comm, std::size_t value) {
   if (comm.size() == 1) return 0;
   std::size_t through_here = 0;
-  count_sent(sizeof(value));
+  const Call call(sizeof(value));
   MPI_Scan(&value, &through_here, 1, MPI_UINT64_T, MPI_SUM, comm.handle().comm);
   return through_here - value;
 }
@@ -116,7 +135,7 @@ void reduce_scatter(const Communicator& comm, std::span<const double> values,
     copy_bytes(values.data(), mine.data(), mine.size_bytes());
     return;
   }
-  count_sent(values.size_bytes() - mine.size_bytes());
+  const Call call(values.size_bytes() - mine.size_bytes());
   MPI_Reduce_scatter(values.data(), mine.data(), Partition(counts).counts.data(), MPI_DOUBLE,
                      operation(how), comm.handle().comm);
 }
@@ -124,7 +143,7 @@ void reduce_scatter(const Communicator& comm, std::span<const double> values,
 void raw::broadcast(const Communicator& comm, void* items, std::size_t count,
                     std::size_t item_bytes, int root) {
   if (comm.size() == 1) return;
-  if (comm.rank() == root) count_sent(count * item_bytes);
+  const Call call(comm.rank() == root ? count * item_bytes : 0);
   MPI_Bcast(items, narrow(count), ItemType(item_bytes).get(), root, comm.handle().comm);
 }
 
@@ -135,7 +154,7 @@ void raw::all_gather(const Communicator& comm, const void* mine, void* all,
              own_count(comm, counts) * item_bytes);
   if (comm.size() == 1) return;
   const Partition parts(counts);
-  count_sent(own_count(comm, counts) * item_bytes * (counts.size() - 1));
+  const Call call(own_count(comm, counts) * item_bytes * (counts.size() - 1));
   MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all, parts.counts.data(), parts.offsets.data(),
                  ItemType(item_bytes).get(), comm.handle().comm);
 }
@@ -148,7 +167,7 @@ void raw::gather(const Communicator& comm, const void* mine, void* all,
   }
   const Partition parts(counts);
   const ItemType item(item_bytes);
-  if (comm.rank() != root) count_sent(own_count(comm, counts) * item_bytes);
+  const Call call(comm.rank() != root ? own_count(comm, counts) * item_bytes : 0);
   MPI_Gatherv(mine, narrow(own_count(comm, counts)), item.get(), all, parts.counts.data(),
               parts.offsets.data(), item.get(), root, comm.handle().comm);
 }
@@ -163,7 +182,7 @@ void raw::all_to_all(const Communicator& comm, const void* sent,
   const Partition out(send_counts);
   const Partition in(receive_counts);
   const ItemType item(item_bytes);
-  count_sent((total_of(send_counts) - own_count(comm, send_counts)) * item_bytes);
+  const Call call((total_of(send_counts) - own_count(comm, send_counts)) * item_bytes);
   MPI_Alltoallv(sent, out.counts.data(), out.offsets.data(), item.get(), received, in.counts.data(),
                 in.offsets.data(), item.get(), comm.handle().comm);
 }

@@ -10,7 +10,7 @@
 
 #include "otdist/communicator.hpp"
 
-// Every function here but `bytes_sent` is collective over its communicator. With one rank none
+// Every function here but `traffic` is collective over its communicator. With one rank none
 // calls MPI, so they are then safe on any thread.
 namespace otdist {
 
@@ -21,8 +21,13 @@ Communicator split_by_node(const Communicator& comm);
 /// How many those are.
 int ranks_on_node(const Communicator& comm);
 
-/// The payload that this process has handed to MPI so far.
-std::int64_t bytes_sent();
+/// What this process has handed to MPI so far.
+struct Traffic {
+  std::int64_t bytes = 0;
+  std::int64_t calls = 0;
+  double seconds = 0;
+};
+Traffic traffic();
 
 enum class Reduce : std::uint8_t { sum, min, max };
 

@@ -2,10 +2,12 @@
 
 #include <omp.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <fstream>
 
 #include "parallel/collectives.hpp"
 #include "parallel/limits.hpp"
@@ -24,6 +26,8 @@ std::ptrdiff_t ranks_on_same_cores(const Communicator& node) {
   });
 }
 
+double cpus_allowed() { return std::min(std::ceil(ControlGroups().cpus()), slurm_cpus()); }
+
 }  // namespace
 
 std::size_t default_thread_count(const Communicator& comm) {
@@ -32,8 +36,21 @@ std::size_t default_thread_count(const Communicator& comm) {
   const char* requested = std::getenv("OMP_NUM_THREADS");
   if (requested != nullptr && *requested != '\0') return thread_count();
   const double cores = omp_get_num_procs() / static_cast<double>(sharers);
-  const double allowed = std::min(std::ceil(ControlGroups().cpus()), slurm_cpus()) / node.size();
+  const double allowed = cpus_allowed() / node.size();
   return static_cast<std::size_t>(std::max(std::min(cores, allowed), 1.0));
+}
+
+double cpus_for_job() {
+  // The launcher, which is the parent, is not bound.
+  cpu_set_t cpus{};
+  const bool known = sched_getaffinity(getppid(), sizeof(cpus), &cpus) == 0;
+  return std::min<double>(known ? CPU_COUNT(&cpus) : omp_get_num_procs(), cpus_allowed());
+}
+
+double hardware_threads_per_core() {
+  int active = 0;
+  std::ifstream("/sys/devices/system/cpu/smt/active") >> active;
+  return active != 0 ? 2 : 1;
 }
 
 }  // namespace otdist

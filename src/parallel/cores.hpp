@@ -10,4 +10,8 @@ namespace otdist {
 /// share of the cores that it may use, within the node's CPU quota and SLURM allocation.
 std::size_t default_thread_count(const Communicator& comm);
 
+/// The CPUs of this node that the job may use, whatever this rank is bound to.
+double cpus_for_job();
+double hardware_threads_per_core();
+
 }  // namespace otdist

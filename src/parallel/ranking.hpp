@@ -29,13 +29,19 @@ std::vector<std::size_t> sorted_positions(const Communicator& comm, const std::v
   for (std::size_t k = 0; k < keys.size(); k += 1 + keys.size() / kSamplesPerRank) {
     samples.push_back(keys[k]);
   }
-  samples = all_join(comm, samples);
+  samples = join(comm, samples);
   std::ranges::sort(samples);
+  std::vector<Key> splitters;
+  const auto ranks = static_cast<std::size_t>(comm.size());
+  for (std::size_t k = 1; k < ranks && !samples.empty(); ++k) {
+    splitters.push_back(samples[k * samples.size() / ranks]);
+  }
+  broadcast(comm, splitters);
 
   std::vector<int> sorters;
   for (const Key& key : keys) {
-    const auto below = std::ranges::lower_bound(samples, key) - samples.begin();
-    sorters.push_back(static_cast<int>(below * comm.size() / (std::ssize(samples) + 1)));
+    sorters.push_back(
+        static_cast<int>(std::ranges::upper_bound(splitters, key) - splitters.begin()));
   }
   const Route route(comm, sorters);
   std::vector<std::size_t> positions = sorted_positions(route.forward(keys));

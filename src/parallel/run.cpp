@@ -3,9 +3,11 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/checkpoint.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 
@@ -20,7 +22,12 @@ std::int64_t peak_resident_bytes() {
 
 }  // namespace
 
-Run::Run(Context context) : context_(std::move(context)), bytes_at_start_(bytes_sent()) {}
+Run::Run(Context context) : context_(std::move(context)), traffic_at_start_(traffic()) {}
+
+Checkpoint& Run::checkpoint() const {
+  static Checkpoint inactive;
+  return context_.checkpoint ? *context_.checkpoint : inactive;
+}
 
 std::string Run::enter(std::string_view phase) {
   const Clock::time_point now = Clock::now();
@@ -40,21 +47,21 @@ void Run::report(double fraction) const {
   if (context_.on_progress && comm().rank() == 0) context_.on_progress({title_, fraction});
 }
 
-void Run::throw_if_requested_here() const {
-  if (context_.stop_requested && context_.stop_requested()) throw Stopped("stopped on request");
+void Run::heed_stop_request(std::size_t thread) const {
+  const std::atomic_ref stopping(stopping_);
+  if (thread == 0 && context_.stop_requested && context_.stop_requested()) stopping = true;
+  if (stopping) throw Stopped("stopped on request");
 }
 
 void Run::stop_if_requested() const {
-  agree_on_failure(comm(), [&] { throw_if_requested_here(); });
+  agree_on_failure(comm(), [&] { heed_stop_request(0); });
 }
 
 void Run::share_tasks(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> body) const {
   agree_on_failure(comm(), [&] {
     parallel_for(tasks, [&](std::size_t task, std::size_t thread) {
-      if (thread == 0) {
-        throw_if_requested_here();
-        report(static_cast<double>(task) / static_cast<double>(tasks));
-      }
+      heed_stop_request(thread);
+      if (thread == 0) report(static_cast<double>(task) / static_cast<double>(tasks));
       body(task, thread);
     });
   });
@@ -62,6 +69,10 @@ void Run::share_tasks(std::size_t tasks, FunctionRef<void(std::size_t, std::size
 
 RunSummary Run::summary() {
   enter(std::string(phase_));
+  const Traffic now = traffic();
+  const RankSummary here{cost_entries_here, label_pairs_here, now.bytes - traffic_at_start_.bytes,
+                         now.calls - traffic_at_start_.calls,
+                         now.seconds - traffic_at_start_.seconds};
   RunSummary summary{.ranks = comm().size(),
                      .threads = static_cast<int>(thread_count()),
                      .passes = passes,
@@ -69,7 +80,8 @@ RunSummary Run::summary() {
                      .label_pairs_solved = label_pairs_solved,
                      .seconds = seconds_,
                      .peak_memory = all_gather(comm(), peak_resident_bytes()),
-                     .bytes_communicated = all_sum(comm(), bytes_sent() - bytes_at_start_)};
+                     .bytes_communicated = all_sum(comm(), here.bytes_sent),
+                     .per_rank = all_gather(comm(), here)};
   for (auto& phase : summary.seconds) phase.second = all_max(comm(), phase.second);
   return summary;
 }

@@ -10,6 +10,7 @@
 #include "core/function_ref.hpp"
 #include "otdist/context.hpp"
 #include "otdist/result.hpp"
+#include "parallel/collectives.hpp"
 
 namespace otdist {
 
@@ -40,6 +41,9 @@ class Run {
   /// Counts a sweep over a full cost matrix that is about to start, and names it in reports.
   void announce_pass();
 
+  /// Inactive unless the context has one.
+  [[nodiscard]] Checkpoint& checkpoint() const;
+
   /// Tells the caller how much of the current phase is done.
   void report(double fraction) const;
 
@@ -50,26 +54,31 @@ class Run {
   /// between tasks, and turns a failure on one rank into the same exception on all.
   void share_tasks(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> body) const;
 
+  /// For the body of `share_tasks` to call now and then, if one task may take seconds.
+  void heed_stop_request(std::size_t thread) const;
+
   /// Collective.
   [[nodiscard]] RunSummary summary();
 
   std::int64_t passes = 0;
   std::int64_t iterations = 0;
   std::int64_t label_pairs_solved = 0;  ///< Over all ranks.
+  std::int64_t label_pairs_here = 0;
+  std::int64_t cost_entries_here = 0;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   /// Returns the phase that was current.
   std::string enter(std::string_view phase);
-  void throw_if_requested_here() const;
 
   Context context_;
   std::string phase_;
   std::string title_;  ///< The phase, and the pass if it has begun any.
   Clock::time_point phase_start_ = Clock::now();
   std::vector<std::pair<std::string, double>> seconds_;
-  std::int64_t bytes_at_start_ = 0;
+  Traffic traffic_at_start_;
+  mutable bool stopping_ = false;  ///< Set by the calling thread, and read by all.
 };
 
 }  // namespace otdist

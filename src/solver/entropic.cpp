@@ -2,6 +2,7 @@
 
 #include "solver/certificate.hpp"
 #include "solver/first_guess.hpp"
+#include "solver/saved_guess.hpp"
 
 namespace otdist {
 namespace {
@@ -22,6 +23,7 @@ double negligible_depth(double epsilon, const Accuracy& accuracy) {
 
 Guess guess_for(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
                 IterationBudget& budget) {
+  if (auto saved = recall_guess(matrix, accuracy.saved_as, budget.run())) return *saved;
   if (matrix.symmetric()) return diagonal_guess(matrix, epsilon);
   const Run::Phase phase(budget.run(), "first guess");
   return first_guess(matrix, epsilon, accuracy.scale, accuracy.precision, budget);
@@ -42,6 +44,7 @@ class EntropicSolver {
     double last_disorder = kInfinity;
     int reheats = 0;
     for (int sweeps = 1;; ++sweeps) {
+      keep_guess(search_.guess, search_.sweeper().matrix(), accuracy_.saved_as, budget_.run());
       const bool all_labels = sweep(sweeps);
       const double estimate = steer();
       const bool last =

@@ -3,6 +3,7 @@
 #include "solver/exact_pricing.hpp"
 #include "solver/exact_start.hpp"
 #include "solver/line.hpp"
+#include "solver/saved_guess.hpp"
 
 namespace otdist {
 namespace {
@@ -168,9 +169,12 @@ Transport solve_by_sorting(const CostMatrix& matrix) {
 Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& run) {
   if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
   IterationBudget budget(run, accuracy.max_iterations);
-  return ExactSolver(*warm_up(matrix, coarse_guess(matrix, accuracy, budget), accuracy, budget),
-                     accuracy, budget)
-      .solve();
+  std::optional<Guess> guess = recall_guess(matrix, accuracy.saved_as, run);
+  if (!guess) guess = coarse_guess(matrix, accuracy, budget);
+  keep_guess(*guess, matrix, accuracy.saved_as, run);
+  const auto search = warm_up(matrix, std::move(*guess), accuracy, budget);
+  keep_guess(search->guess, matrix, accuracy.saved_as, run);
+  return ExactSolver(*search, accuracy, budget).solve();
 }
 
 }  // namespace otdist

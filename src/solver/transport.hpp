@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/interval.hpp"
@@ -30,6 +31,8 @@ struct Accuracy {
   std::int64_t max_iterations = 0;
   Precision precision = Precision::automatic;
   std::size_t spare_memory = 0;  ///< Bytes that this rank may spend to save time.
+  /// The problem's name in the run's checkpoint. Without one, its potentials are not saved.
+  std::string saved_as;
 
   /// How far apart the bounds on a problem that costs `cost` may be.
   [[nodiscard]] double width(double cost) const {

@@ -10,10 +10,11 @@
 #include "otdist/error.hpp"
 #include "otdist/workflows.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/checkpoint.hpp"
 #include "parallel/memory.hpp"
+#include "parallel/result_wire.hpp"
 #include "parallel/threads.hpp"
 #include "workflow/memory_check.hpp"
-#include "workflow/result_wire.hpp"
 
 namespace otdist {
 namespace {
@@ -148,6 +149,9 @@ std::vector<Crew::Done> Crew::work(std::span<const std::size_t> share, Task task
     };
     tell();
     done[index] = {share[index], checked(task(share[index], context))};
+    if (team_.comm.rank() == 0 && done[index].second.converged) {
+      run_.checkpoint().add(saved_as(), std::vector{done[index]});
+    }
     ++finished;
   };
   // The last few get all threads, if they would leave most of them idle.
@@ -158,9 +162,14 @@ std::vector<Crew::Done> Crew::work(std::span<const std::size_t> share, Task task
   return done;
 }
 
-void Crew::complete(std::span<const PairShape> tasks, Task task, Results& results,
-                    FunctionRef<void()> on_round) {
+void Crew::complete(std::span<const PairShape> tasks, Task task, Results& results) {
   const Run::Phase phase(run_, "compare");
+  ++calls_;
+  Checkpoint& checkpoint = run_.checkpoint();
+  checkpoint.save();
+  for (auto& [index, result] : wire::all_join(run_.comm(), checkpoint.held<Done>(saved_as()))) {
+    results.at(index) = std::move(result);
+  }
   std::vector<std::size_t> open;
   for (std::size_t k = 0; k < tasks.size(); ++k) {
     if (!results[k]) open.push_back(k);
@@ -188,19 +197,19 @@ void Crew::complete(std::span<const PairShape> tasks, Task task, Results& result
       if (failure) std::rethrow_exception(failure);
     });
     if (team_.comm.rank() != 0) done.clear();
-    for (auto& [index, result] : io::wire::all_join(run_.comm(), std::move(done))) {
+    for (auto& [index, result] : wire::all_join(run_.comm(), std::move(done))) {
       run_.passes += result.run.passes;
       run_.iterations += result.run.iterations;
       run_.label_pairs_solved += result.run.label_pairs_solved;
       results[index] = std::move(result);
     }
-    on_round();
+    checkpoint.save_if_due();
   }
 }
 
 std::vector<Result> Crew::run_all(std::span<const PairShape> tasks, Task task) {
   Results results(tasks.size());
-  complete(tasks, task, results, [] {});
+  complete(tasks, task, results);
   std::vector<Result> all(tasks.size());
   std::ranges::transform(results, all.begin(), [](auto& result) { return std::move(*result); });
   return all;

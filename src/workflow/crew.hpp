@@ -41,9 +41,8 @@ class Crew {
   /// time, that is all of them.
   [[nodiscard]] double room_for_datasets() const { return room_for_datasets_; }
 
-  /// Collective. Fills the empty `results`, in rounds. After each round all ranks call `on_round`.
-  void complete(std::span<const PairShape> tasks, Task task, Results& results,
-                FunctionRef<void()> on_round);
+  /// Collective. Fills the empty `results`, from the run's checkpoint or in rounds of work.
+  void complete(std::span<const PairShape> tasks, Task task, Results& results);
   /// Collective. The same from nothing.
   std::vector<Result> run_all(std::span<const PairShape> tasks, Task task);
 
@@ -56,7 +55,11 @@ class Crew {
   [[nodiscard]] std::vector<Done> work(std::span<const std::size_t> share, Task task,
                                        FunctionRef<void(double)> report) const;
 
+  /// The checkpoint's list for the present call of `complete`.
+  [[nodiscard]] std::string saved_as() const { return "runs " + std::to_string(calls_); }
+
   Run& run_;
+  int calls_ = 0;
   int teams_ = 1;
   std::size_t lanes_ = 1;  ///< Runs at a time in one team.
   Communicator across_;

@@ -1,6 +1,8 @@
 #include "workflow/shelf.hpp"
 
+#include "data/fingerprint.hpp"
 #include "data/validate.hpp"
+#include "parallel/checkpoint.hpp"
 #include "parallel/collectives.hpp"
 #include "workflow/memory_check.hpp"
 
@@ -70,7 +72,10 @@ void Shelf::stock(const Crew& crew) {
     run_.report(static_cast<double>(index) / static_cast<double>(items_.size()));
     Item& item = items_[index];
     const double bytes = own_rows_memory(item.shape, 1);
-    if (bytes > room) continue;
+    if (bytes > room) {
+      if (run_.checkpoint().active()) std::ignore = get(index, run_.context());
+      continue;
+    }
     room -= bytes;
     item.kept = get(index, run_.context());
     if (crew.across().size() == 1) continue;
@@ -81,7 +86,13 @@ void Shelf::stock(const Crew& crew) {
 
 std::shared_ptr<const Dataset> Shelf::get(std::size_t index, const Context& context) const {
   const Item& item = items_[index];
-  return item.kept ? item.kept : std::make_shared<const Dataset>(item.stored->read(context));
+  auto dataset =
+      item.kept ? item.kept : std::make_shared<const Dataset>(item.stored->read(context));
+  if (context.checkpoint) {
+    context.checkpoint->confirm("dataset " + std::to_string(index + 1),
+                                fingerprint(context.comm, *dataset));
+  }
+  return dataset;
 }
 
 }  // namespace otdist

@@ -27,6 +27,7 @@ class Shelf {
   void stock(const Crew& crew);
 
   /// Collective over the context's communicator: a team's, or before `stock`, the whole one.
+  /// A context's checkpoint must be of the same dataset.
   [[nodiscard]] std::shared_ptr<const Dataset> get(std::size_t index, const Context& context) const;
 
  private:

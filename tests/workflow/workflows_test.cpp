@@ -105,7 +105,7 @@ TEST(CrewOnRanks, SharesSmallRunsOutAndSkipsThoseDone) {
   const auto task = [](std::size_t index, const Context& team) {
     return Result{.distance = static_cast<double>(index), .run = {.ranks = team.comm.size()}};
   };
-  crew.complete(tasks, task, results, [] {});
+  crew.complete(tasks, task, results);
   for (std::size_t k = 0; k < tasks.size(); ++k) {
     EXPECT_EQ(results[k]->distance, k == 7 ? -1 : static_cast<double>(k));
     EXPECT_EQ(results[k]->run.ranks, 1);

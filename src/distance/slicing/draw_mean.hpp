@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 
 #include "otdist/result.hpp"
 
@@ -18,6 +19,9 @@ class DrawMean {
   /// Sets `cost`, `distance` and, from two draws on, `standard_error`. Throws `InputError` if the
   /// cost is past the range of float64.
   void report(Result& result) const;
+
+  /// What a checkpoint keeps of it.
+  auto state() { return std::tie(draws_, largest_, mean_, squared_deviations_); }
 
  private:
   double p_;

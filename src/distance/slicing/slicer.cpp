@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "parallel/checkpoint.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/memory.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 /// Floats serve while the allowance is below this share of the distances. Rounding is then far
 /// below the sampling error, since its effects on the rows mostly cancel.
 constexpr double kRoundingShare = 0.01;
+
+constexpr const char* kSavedAs = "projections";
 
 /// The share of a rank's memory that a batch may take.
 constexpr std::size_t kBatchesInMemory = 8;
@@ -30,6 +33,12 @@ Slicer::Slicer(Rows a, Rows b, std::vector<double> centre, Directions directions
       frame_(Frame::around(run.comm(), std::move(centre), {&a_, &b_})),
       directions_(std::move(directions)),
       run_(run) {}
+
+bool Slicer::resume(DrawMean& mean) const {
+  bool in_doubles = false;
+  return run_.checkpoint().recall(kSavedAs, std::tuple_cat(mean.state(), std::tie(in_doubles))) &&
+         in_doubles;
+}
 
 template <class Real>
 void Slicer::add_draws(DrawMean& mean, std::size_t draws,
@@ -58,6 +67,8 @@ void Slicer::add_draws(DrawMean& mean, std::size_t draws,
       }
     }
     for (const double distance : distances) mean.add(distance);
+    const bool in_doubles = std::is_same_v<Real, double>;
+    run_.checkpoint().keep(kSavedAs, std::tuple_cat(mean.state(), std::tie(in_doubles)));
   }
 }
 

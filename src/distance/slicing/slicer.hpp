@@ -32,12 +32,17 @@ class Slicer {
   DrawMean average(std::size_t draws, double p, const Measure& measure) {
     const Run::Phase phase(run_, "projections");
     DrawMean mean(p);
-    add_draws<float>(mean, draws, measure);
+    const bool in_doubles = resume(mean);
+    if (!in_doubles) add_draws<float>(mean, draws, measure);
     if (mean.draws() < draws) add_draws<double>(mean, draws, measure);
     return mean;
   }
 
  private:
+  /// Collective. Takes the draws that the run's checkpoint has. Returns whether they needed
+  /// doubles.
+  bool resume(DrawMean& mean) const;
+
   /// Adds batches until `mean` has `draws`, or floats prove too coarse.
   template <class Real>
   void add_draws(DrawMean& mean, std::size_t draws,

@@ -22,6 +22,8 @@ Handle type_of() {
     H5Tset_size(*type, H5T_VARIABLE);
     H5Tset_cset(*type, H5T_CSET_UTF8);
     return type;
+  } else if constexpr (std::is_same_v<T, char>) {
+    return Handle(H5Tcopy(H5T_NATIVE_UCHAR));
   } else if constexpr (std::is_integral_v<T>) {
     return Handle(H5Tcopy(H5T_NATIVE_INT64));
   } else {
@@ -126,10 +128,12 @@ void Writer::close() {
   check(H5Fclose(file_->release()));
 }
 
+template void Writer::create<char>(const std::string&, const std::vector<std::size_t>&);
 template void Writer::create<float>(const std::string&, const std::vector<std::size_t>&);
 template void Writer::create<double>(const std::string&, const std::vector<std::size_t>&);
 template void Writer::create<std::int64_t>(const std::string&, const std::vector<std::size_t>&);
 template void Writer::create<std::string>(const std::string&, const std::vector<std::size_t>&);
+template void Writer::write(const std::string&, std::size_t, std::span<const char>);
 template void Writer::write(const std::string&, std::size_t, std::span<const float>);
 template void Writer::write(const std::string&, std::size_t, std::span<const double>);
 template void Writer::write(const std::string&, std::size_t, std::span<const std::int64_t>);

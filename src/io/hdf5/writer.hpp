@@ -12,7 +12,8 @@ namespace otdist::io::hdf5 {
 class Handle;
 
 /// A new HDF5 file with this library's format version, written by one process. Give it the path of
-/// a `Staged`. Failures throw `Error`. Values are float, double, std::int64_t or std::string.
+/// a `Staged`. Failures throw `Error`. Values are char (bytes), float, double, std::int64_t or
+/// std::string.
 class Writer {
  public:
   /// `name` stands for the file in messages.

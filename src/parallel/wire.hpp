@@ -7,9 +7,9 @@
 
 #include "parallel/collectives.hpp"
 
-// Sends nested values between ranks. A struct takes part by listing its members in `fields()`,
-// or in a function `fields_of` in its namespace.
-namespace otdist::io::wire {
+// Packs nested values, for other ranks or a checkpoint. A struct takes part by listing its members
+// in `fields()`, or in a function `fields_of` in its namespace.
+namespace otdist::wire {
 
 template <class T>
 void pack(T& value, std::vector<char>& out) {
@@ -29,7 +29,11 @@ void pack(T& value, std::vector<char>& out) {
   } else {
     std::size_t count = value.size();
     pack(count, out);
-    for (auto& item : value) pack(item, out);
+    if constexpr (std::is_same_v<typename T::value_type, char>) {
+      out.insert(out.end(), value.begin(), value.end());
+    } else {
+      for (auto& item : value) pack(item, out);
+    }
   }
 }
 
@@ -56,17 +60,26 @@ void unpack(T& value, const char*& in) {
   }
 }
 
+template <class T>
+std::vector<char> pack_all(std::vector<T> items) {
+  std::vector<char> packed;
+  for (T& item : items) pack(item, packed);
+  return packed;
+}
+
+template <class T>
+std::vector<T> unpack_all(const std::vector<char>& packed) {
+  std::vector<T> items;
+  for (const char* in = packed.data(); in != packed.data() + packed.size();) {
+    unpack(items.emplace_back(), in);
+  }
+  return items;
+}
+
 /// Collective. All ranks' items, in rank order.
 template <class T>
 std::vector<T> all_join(const Communicator& comm, std::vector<T> mine) {
-  std::vector<char> packed;
-  for (T& item : mine) pack(item, packed);
-  packed = otdist::all_join(comm, packed);
-  std::vector<T> all;
-  for (const char* in = packed.data(); in != packed.data() + packed.size();) {
-    unpack(all.emplace_back(), in);
-  }
-  return all;
+  return unpack_all<T>(otdist::all_join(comm, pack_all(std::move(mine))));
 }
 
-}  // namespace otdist::io::wire
+}  // namespace otdist::wire

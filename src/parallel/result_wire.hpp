@@ -2,10 +2,10 @@
 
 #include <tuple>
 
-#include "io/wire.hpp"
 #include "otdist/result.hpp"
+#include "parallel/wire.hpp"
 
-// Lets `io::wire` pack a result, without its details.
+// Lets `wire` pack a result, without its details.
 namespace otdist {
 
 inline auto fields_of(DatasetSummary& d) {

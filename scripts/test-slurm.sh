@@ -44,7 +44,7 @@ make_data() {
     "$OTDIST" generate "small $seed.h5" --rows 400 --width 16 --classes 4 --seed $seed >/dev/null
   done
   for seed in 1 2; do
-    "$OTDIST" generate large-$seed --rows 12000 --width 384 --classes 24 --seed $seed --shards 3 \
+    "$OTDIST" generate large-$seed --rows 8000 --width 384 --classes 24 --seed $seed --shards 3 \
       >/dev/null
   done
   "$OTDIST" otdd "small 1.h5" "small 2.h5" --json >small.json

@@ -21,15 +21,15 @@ class Machine:
     latency: float = 2e-6  # Seconds for each message.
     bandwidth: float = 12.5e9  # Bytes a second, for each node.
     read_bandwidth: float = 20e9  # Of the whole file system.
-    product_rate: float = 50e9  # Multiply-adds a second in a sweep, for each core.
-    pair_seconds: float = 0.5  # For one label pair on one core.
+    product_rate: float = 100e9  # Multiply-adds a second in a sweep, for each core.
+    pair_seconds: float = 0.2  # For one label pair on one core.
     # These depend on the data.
-    sweeps: float = 3.0  # Entries computed, over those of one matrix.
-    pair_share: float = 0.3  # Label pairs solved, over those of one table.
-    imbalance: float = 1.2
+    sweeps: float = 2.6  # Entries computed, over those of one matrix.
+    pair_share: float = 0.67  # Label pairs solved, over those of one table.
+    imbalance: float = 1.1
     iterations: int = 1_000
-    collectives: int = 10_000
-    exchanges: int = 300  # The collectives in which every rank addresses every other.
+    collectives: int = 30_000
+    exchanges: int = 1_000  # The collectives in which every rank addresses every other.
 
 
 def block_sides(ranks: int) -> float:

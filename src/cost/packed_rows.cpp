@@ -19,8 +19,7 @@ double product_error(Format format, std::size_t width) {
   // Dithered rounding errs with variance 1/6 in every entry, whatever the data. This allows four
   // standard deviations in every product, where the result depends on the mean of many.
   if (format == Format::int16) return 4 * std::sqrt(2.0 / 6) / kQuantisedLength;
-  const double roundoff = format == Format::float32 ? kRoundoff<float> : kRoundoff<double>;
-  return (std::sqrt(static_cast<double>(width)) + 4) * roundoff;
+  return (std::sqrt(static_cast<double>(width)) + 4) * exponent_roundoff(format);
 }
 
 PackedRows::PackedRows(const Rows& rows, const std::vector<Range>& tiles, const Cloud::Whole& whole,

@@ -21,6 +21,11 @@ inline Format quickest_format(std::size_t width) {
   return width >= 24 ? Format::int16 : Format::float32;
 }
 
+/// The unit roundoff of the exponents that tiles in `format` hold.
+inline double exponent_roundoff(Format format) {
+  return format == Format::float64 ? kRoundoff<double> : kRoundoff<float>;
+}
+
 /// The computed 2 x·y lies within this times |x|² + |y|² of the true one.
 double product_error(Format format, std::size_t width);
 

@@ -1,6 +1,7 @@
 #include "cost/tile_evaluator.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "cost/tile_kernels.hpp"
 
@@ -46,11 +47,11 @@ double TileEvaluator<Real>::load_rows(Range rows) {
     row_norms_[i] = static_cast<Real>(norm_scale_ * norms[i]);
   }
   // What the rows have in common cancels against the label cost, so must do so before rounding.
-  // The median of three is not led astray by an outlier.
-  const double first = unrounded_rows_[0];
-  const double last = unrounded_rows_[rows.size() - 1];
+  // Taking the weighted mean leaves the least to round where the mass is.
+  const double* weights = &matrix_.rows().weights[rows.begin];
   const double common =
-      std::clamp(unrounded_rows_[rows.size() / 2], std::min(first, last), std::max(first, last));
+      std::transform_reduce(weights, weights + rows.size(), unrounded_rows_.begin(), 0.0) /
+      std::reduce(weights, weights + rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     row_terms_[i] = static_cast<Real>(unrounded_rows_[i] - common);
   }

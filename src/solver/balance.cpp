@@ -62,8 +62,10 @@ Balanced balance(const Candidates& candidates, const LineValues& targets, const 
   for (int round = 0;; ++round) {
     SparsePlan plan = candidates.weigh(potentials, goal.epsilon, goal.counting);
     const LineValues factors = first_factors(plan, targets);
-    const bool pruned = plan.prune(pruning_limits(targets, factors, goal.depth, matrix.symmetric()),
-                                   factors, kMostKept);
+    // Ever deeper, or rounds could take turns at pruning two entries that are both needed.
+    const double depth = goal.depth + round * kMaxRange / 2;
+    const bool pruned =
+        plan.prune(pruning_limits(targets, factors, depth, matrix.symmetric()), factors, kMostKept);
     const double max_range = pruned ? kMaxRange : kMaxUnprunedRange;
     const LineValues logs = each(factors, std::log);
     absorb(potentials, logs, goal.epsilon);

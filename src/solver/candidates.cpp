@@ -79,6 +79,7 @@ void Candidates::gather_picks(const Sampler& sampler, Pattern& pattern) {
 
 void Candidates::price(const FeatureTiles& features, const Sampler& sampler,
                        const Potentials& potentials) {
+  const double roundoff = 4 * exponent_roundoff(features.format());
   doubts_.resize(costs_.size());
   multiples_.resize(costs_.size());
   pattern_->share_rows([&](Range rows, std::size_t) {
@@ -93,8 +94,11 @@ void Candidates::price(const FeatureTiles& features, const Sampler& sampler,
             std::min(sampler.rows.threshold(i) - matrix_.columns().log_weights[j],
                      sampler.columns.threshold(j) - matrix_.rows().log_weights[i]);
         deficits[k - entries.begin] = rarity_of(sure_above - costs_[k]);
-        costs_[k] = potentials.rows[i] + potentials.columns[j] - epsilon_ * costs_[k];
-        doubts_[k] = static_cast<float>(features.doubt(i, j, costs_[k], reader) / epsilon_);
+        // The bounds' own allowance covers the rounding of exponents near 0 only.
+        const double slack = roundoff * std::max(std::abs(costs_[k]) - 8, 0.0);
+        costs_[k] = potentials.rows[i] + potentials.columns[j] - epsilon_ * (costs_[k] + slack);
+        doubts_[k] =
+            static_cast<float>(features.doubt(i, j, costs_[k], reader) / epsilon_ + 2 * slack);
       }
       kernels::exponentiate(deficits);
       std::ranges::copy(deficits, multiples_.data() + entries.begin);

@@ -5,19 +5,6 @@
 namespace otdist {
 namespace {
 
-/// For the rounding of exponents in tiles, and of sums of potentials.
-double rounding_allowance(const Sketch& sketch) {
-  const CostMatrix& matrix = sketch.candidates.matrix();
-  const auto size = [&](const Vector& weights, const Vector& potentials) {
-    return sum_over(matrix.comm(), weights.size(),
-                    [&](std::size_t k) { return weights[k] * std::abs(potentials[k]); });
-  };
-  return 2 * sketch.remainder.roundoff * sketch.epsilon +
-         256 * kRoundoff<double> *
-             (size(matrix.rows().piece.weights, sketch.potentials.rows) +
-              size(matrix.columns().piece.weights, sketch.potentials.columns));
-}
-
 /// The share of the remainder that leaves every line something to carry on its candidates.
 double usable_share(const Sketch& sketch, double width) {
   const CostMatrix& matrix = sketch.candidates.matrix();
@@ -34,19 +21,6 @@ double usable_share(const Sketch& sketch, double width) {
   limit(matrix.rows().piece.weights, sketch.candidate_masses.rows, rest.masses.rows);
   limit(matrix.columns().piece.weights, sketch.candidate_masses.columns, rest.masses.columns);
   return all_min(matrix.comm(), share);
-}
-
-/// The remainder's marginals are rounded, and each unit of mass that they misplace costs about the
-/// spread of the potentials.
-double misplacement_allowance(const Sketch& sketch) {
-  const CostMatrix& matrix = sketch.candidates.matrix();
-  const auto spread = [&](const Vector& weights, const Vector& potentials) {
-    const Vector mean(weights.size(), dot(matrix.comm(), weights, potentials));
-    return deviation(matrix.comm(), product(weights, potentials), product(weights, mean));
-  };
-  return sketch.remainder.roundoff / 4 *
-         (spread(matrix.rows().piece.weights, sketch.potentials.rows) +
-          spread(matrix.columns().piece.weights, sketch.potentials.columns));
 }
 
 struct Rounded {
@@ -110,6 +84,23 @@ double estimate_linear_cost(const Sketch& sketch, const SparsePlan& plan, double
 
 }  // namespace
 
+double rounding_allowance(const Sketch& sketch) {
+  const CostMatrix& matrix = sketch.candidates.matrix();
+  const double roundoff = sketch.remainder.roundoff;
+  // Tiles round the potentials' differences, and each unit of mass that rounded marginals misplace
+  // costs about as much. Their common part is rounded only in float64.
+  const auto of_side = [&](const Vector& weights, const Vector& potentials) {
+    const double mean = dot(matrix.comm(), weights, potentials);
+    return sum_over(matrix.comm(), weights.size(), [&](std::size_t k) {
+      return weights[k] * (roundoff / 4 * std::abs(potentials[k] - mean) +
+                           256 * kRoundoff<double> * std::abs(potentials[k]));
+    });
+  };
+  return 2 * roundoff * sketch.epsilon +
+         of_side(matrix.rows().piece.weights, sketch.potentials.rows) +
+         of_side(matrix.columns().piece.weights, sketch.potentials.columns);
+}
+
 double dual_bound(const Sketch& sketch) {
   const CostMatrix& matrix = sketch.candidates.matrix();
   const Vector& weights = matrix.rows().piece.weights;
@@ -137,7 +128,8 @@ double dual_bound(const Sketch& sketch, Potentials potentials) {
   // Cauchy-Schwarz bounds the remainder's new mass by its old marginals.
   const auto log_moment = [&](const Vector& masses, const Vector& now, const Vector& then) {
     const Vector logs = tabulate(masses.size(), [&](std::size_t k) {
-      return masses[k] > 0 ? std::log(masses[k]) + 2 * (now[k] - then[k]) / sketch.epsilon : -1e300;
+      // A ceiling of 0 may have underflowed, and a long move can bring its entries back.
+      return std::log(masses[k] + 1e-290) + 2 * (now[k] - then[k]) / sketch.epsilon;
     });
     const double top = all_max(comm, logs.empty() ? -1e300 : std::ranges::max(logs));
     return top + std::log(sum_over(comm, logs.size(),
@@ -200,7 +192,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
   double cost = rounded.cost + rounding_allowance(sketch);
   if (share > 0) {
     cost += share * pairing(comm, rest.masses, sketch.potentials) +
-            sketch.epsilon * mass * std::log(share) + misplacement_allowance(sketch);
+            sketch.epsilon * mass * std::log(share);
   }
   const double linear_cost =
       estimate_linear_cost(sketch, all, per_mass, targets, weighed_at, share);

@@ -5,6 +5,10 @@
 
 namespace otdist {
 
+/// Collective. What each bound allows for the rounding of exponents and sums, beyond the doubt in
+/// the costs.
+double rounding_allowance(const Sketch& sketch);
+
 /// Collective. A lower bound on the entropic cost, from the potentials of the sweep.
 double dual_bound(const Sketch& sketch);
 

@@ -38,7 +38,9 @@ class EntropicSolver {
         budget_(run, accuracy.max_iterations),
         search_(matrix, steering_format(matrix, epsilon, accuracy.precision),
                 guess_for(matrix, epsilon, accuracy, budget_), negligible_depth(epsilon, accuracy),
-                budget_) {}
+                budget_),
+        // The independent coupling gives the first upper bound.
+        bounds_{0, pairing(matrix.comm(), matrix.weights(), matrix.ceilings())} {}
 
   Transport solve() {
     double last_disorder = kInfinity;
@@ -126,7 +128,8 @@ class EntropicSolver {
     bounds_.lower = std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, potentials)});
     bounds_.upper = std::min(bounds_.upper, closed.upper_bound);
     history_.push_back(bounds_);
-    const bool converged = closed.upper_bound - bounds_.lower <= accuracy_.width(bounds_.lower) &&
+    const bool converged = bounds_.lower <= bounds_.upper &&
+                           closed.upper_bound - bounds_.lower <= accuracy_.width(bounds_.lower) &&
                            closed.marginal_error <= std::max(accuracy_.tolerance, 1e-12);
     return {.cost = bounds_,
             .linear_cost = closed.linear_cost,
@@ -165,9 +168,9 @@ class EntropicSolver {
     const Remainder& rest = search_.sketch().remainder;
     const std::size_t width = sweeper.matrix().width();
     const Format format = sweeper.features().format();
+    const double rounding = 2 * rounding_allowance(search_.sketch());
     const auto will_do = [&](double share_of_doubt) {
-      return rest.share * rest.doubt * share_of_doubt + 100 * kRoundoff<float> * epsilon_ <=
-             0.3 * width_;
+      return rest.share * rest.doubt * share_of_doubt + rounding <= 0.3 * width_;
     };
     if (format == Format::float64 || (will_do(1) && !must_change)) return;
     if (format == Format::int16 && !must_change && averaged_share_ == 1 &&
@@ -186,7 +189,7 @@ class EntropicSolver {
 
   IterationBudget budget_;
   Search search_;
-  Interval bounds_{0, kInfinity};
+  Interval bounds_;
   std::vector<Interval> history_;
   double width_ = 0;         ///< What the bounds may end at.
   double refinement_ = 0.1;  ///< The share of it for doubt in the candidates' costs.

@@ -22,9 +22,9 @@ Vector thresholds_of(const PickLists& lists, std::size_t lines) {
 Vector threshold_ceilings(const Block& block, const Block& other, const Vector& thresholds,
                           const Vector& shifts) {
   return tabulate(block.size(), [&](std::size_t k) {
+    if (other.size() == 0) return 0.0;
     const double log_share = thresholds[k] + 1e-6 * std::abs(thresholds[k]) - shifts[k];
-    return block.weights[k] * static_cast<double>(other.size()) *
-           std::exp(std::min(log_share, 600.0));
+    return block.weights[k] * static_cast<double>(other.size()) * std::exp(log_share);
   });
 }
 
@@ -49,7 +49,7 @@ void subtract_candidates(Sketch& sketch, const Sums& sums, const Vector& shifts,
         ceilings[k] =
             std::min(left + rest.roundoff * total[k] + unsummed_share * weights[k], ceilings[k]);
       }
-      ceilings[k] += hidden_share * weights[k] * std::exp(std::min(-shift[k], 600.0));
+      if (hidden_share > 0) ceilings[k] += hidden_share * weights[k] * std::exp(-shift[k]);
     }
     return masses;
   };
@@ -127,6 +127,8 @@ void normalise(Sketch& sketch, const Vector& shifts) {
     return weights[i] * rest.masses.rows[i] /
            (rest.masses.rows[i] + sketch.candidate_masses.rows[i] + 1e-300);
   });
+  // Sums are rounded in proportion to all that was swept, which flooded lines can make large.
+  rest.usable = rest.measured && rest.total + sum(comm, sketch.candidate_masses.rows) < 2;
   rest.moment = rest.moment * factor - mean * rest.total;
   // Rounding leaves the two totals a little apart.
   const double by_columns = sum(comm, rest.masses.columns);
@@ -166,9 +168,8 @@ Sketch draw_sketch(Sweeper& sweeper, const Potentials& potentials, const SweepSe
   });
   Remainder& rest = sketch.remainder;
   rest.measured = !any_rank(matrix.comm(), sketch.potentials.rows != potentials.rows);
-  rest.usable = rest.measured;
-  rest.roundoff =
-      16 * (sweeper.features().format() == Format::float64 ? kRoundoff<double> : kRoundoff<float>);
+
+  rest.roundoff = 16 * exponent_roundoff(sweeper.features().format());
   if (matrix.symmetric()) add_diagonal(sketch, sums.masses);
   const double hidden_share = matrix.label_table().lazy() ? std::exp(-settings.label_depth) : 0;
   subtract_candidates(sketch, sums, shifts, std::exp(-sampling.depth), hidden_share);

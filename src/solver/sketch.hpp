@@ -10,9 +10,9 @@ struct Remainder {
   /// Whether the potentials were near enough for the sums to be good. If not, only
   /// `ceilings.rows` is of use.
   bool measured = false;
-  bool usable = false;  ///< As part of a plan: measured, and not overlapping the candidates.
+  bool usable = false;  ///< As part of a plan: well measured, and apart from the candidates.
   LineValues masses;
-  LineValues ceilings;  ///< Certain upper bounds on `masses`.
+  LineValues ceilings;  ///< Certain upper bounds on `masses`. They may be infinite.
   double total = 0;
   double share = 0;     ///< Of a row's mass, on average. It is `total` once the rows are right.
   double moment = 0;    ///< Σ mass · exponent.

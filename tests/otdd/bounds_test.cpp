@@ -114,6 +114,33 @@ TEST(RandomBoundsOnRanks, HoldTheDenseAnswer) {
   }
 }
 
+// At a small ε potentials move by thousands of it, and entries that had underflowed come back into
+// play.
+TEST(TinyProblems, BoundsHoldTheDenseAnswerWithUnevenWeights) {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomStream random(seed, 1);
+    const std::size_t width = std::array<std::size_t, 4>{1, 1, 2, 30}[random.bits() % 4];
+    const auto draw = [&] {
+      Dataset dataset = mixture({.rows = 2 + random.bits() % (seed % 5 == 0 ? 120 : 8),
+                                 .width = width,
+                                 .classes = 1 + random.bits() % 2,
+                                 .seed = random.bits()});
+      for (std::size_t row = 0; row < dataset.features.rows; ++row)
+        dataset.weights.push_back(std::exp(3 * random.normal()));
+      return dataset;
+    };
+    const Dataset a = draw();
+    const Dataset b = draw();
+    const double p = std::array{1.0, 2.0, 3.0}[random.bits() % 3];
+    const double epsilon = std::pow(10 * width, p / 2) * std::pow(10, -5 * random.uniform());
+    expect_certified(a, b,
+                     {.p = p,
+                      .label_weight = seed % 2,
+                      .solver = {.epsilon = epsilon, .debias = seed % 3 == 0}});
+  }
+}
+
 TEST(StoppedEarlyOnRanks, BoundsStillHoldTheDenseAnswer) {
   const Dataset a = mixture(kWideA);
   const Dataset b = mixture(kWideB);

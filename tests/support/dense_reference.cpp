@@ -130,11 +130,14 @@ DenseProblem dense_problem(const Dataset& a, const Dataset& b, const OtddOptions
 DenseSolution dense_entropic(const DenseProblem& problem, double epsilon) {
   Values g(problem.b.size());
   const auto [lowest, highest] = std::ranges::minmax(problem.costs);
+  // A light line that is ignored at a large ε has too far to go at a small one.
+  const double rough =
+      std::max(1e-8, std::min(std::ranges::min(problem.a), std::ranges::min(problem.b)));
   double level = highest - lowest;
   do {
     level = std::max(level / 4, epsilon);
-    for (int step = 0; newton_step(problem, g, level) > (level > epsilon ? 1e-2 : 1e-8); ++step) {
-      if (step == 500) throw std::runtime_error("the reference did not converge");
+    for (int step = 0; newton_step(problem, g, level) > (level > epsilon ? rough : 1e-8); ++step) {
+      if (step == 5000) throw std::runtime_error("the reference did not converge");
     }
   } while (level > epsilon);
   return evaluate(problem, g, epsilon);

@@ -3,7 +3,6 @@ find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 find_package(FastFloat REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libdeflate liblzf libzip)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 target_link_libraries(otdist_internal INTERFACE
-  HDF5::HDF5 ZLIB::ZLIB FastFloat::fast_float PkgConfig::Codecs ${CSV_LIBRARY})
+  HDF5::HDF5 ZLIB::ZLIB FastFloat::fast_float PkgConfig::Codecs)

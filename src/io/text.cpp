@@ -21,9 +21,9 @@ std::vector<std::string> pieces_of(std::string_view text, std::string_view separ
 std::optional<double> parse_number(std::string_view text, char point) {
   text = without_plus(text);
   double value = 0;
-  const auto parsed =
-      fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value,
-                                      fast_float::parse_options(fast_float::general, point));
+  const auto parsed = fast_float::from_chars_advanced(
+      text.data(), text.data() + text.size(), value,
+      fast_float::parse_options(fast_float::chars_format::general, point));
   if (parsed.ec == std::errc::invalid_argument || parsed.ptr != text.data() + text.size())
     return std::nullopt;
   return value;

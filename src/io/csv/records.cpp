@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <new>
 
 #include "io/file.hpp"
 
@@ -19,16 +18,6 @@ bool is_blank(std::string_view line, char separator) {
 
 }  // namespace
 
-Records::Records(std::string_view text, Dialect dialect, std::size_t line)
-    : text_(text), dialect_(dialect), line_(line) {
-  csv_init(&parser_, 0);
-  csv_set_delim(&parser_, static_cast<unsigned char>(dialect.separator));
-  // Its buffer grows by this much at a time.
-  csv_set_blk_size(&parser_, std::size_t{1} << 16);
-}
-
-Records::~Records() { csv_free(&parser_); }
-
 std::string_view Records::peek_line() const {
   const std::size_t end = text_.find(dialect_.line_end, offset_);
   return text_.substr(offset_, end == std::string_view::npos ? end : end + 1 - offset_);
@@ -37,6 +26,7 @@ std::string_view Records::peek_line() const {
 void Records::pass(std::string_view line) {
   offset_ += line.size();
   ++line_;
+  within_line_ = false;
 }
 
 std::string_view Records::find_record() {
@@ -47,23 +37,52 @@ std::string_view Records::find_record() {
   return line;
 }
 
-Records::Status Records::parse(Progress& progress, void (*on_cell)(void*, std::size_t, void*)) {
-  const auto feed = [&](std::string_view bytes) {
-    const auto on_record = [](int, void* state) { ++static_cast<Progress*>(state)->records; };
-    if (csv_parse(&parser_, bytes.data(), bytes.size(), on_cell, on_record, &progress) <
-        bytes.size()) {
-      throw std::bad_alloc();
-    }
-  };
-  std::string_view line = find_record();
-  if (line.empty()) return Status::end;
-  for (; !line.empty(); line = peek_line()) {
-    pass(line);
-    feed(line);
-    if (line.back() != dialect_.line_end) feed("\n");
-    if (progress.records > 0) return progress.records == 1 ? Status::record : Status::stray_return;
+bool Records::ends_cell(std::size_t at) const {
+  return at == text_.size() || text_[at] == dialect_.separator || text_[at] == '\r' ||
+         text_[at] == '\n';
+}
+
+std::size_t Records::past_spaces(std::size_t at) const {
+  while (!ends_cell(at) && (text_[at] == ' ' || text_[at] == '\t')) ++at;
+  return at;
+}
+
+std::optional<std::string_view> Records::take_cell() {
+  const std::size_t start = offset_ = past_spaces(offset_);
+  if (!text_.substr(start).starts_with('"')) {
+    while (!ends_cell(offset_)) ++offset_;
+    const std::string_view cell = text_.substr(start, offset_ - start);
+    return cell.substr(0, cell.find_last_not_of(" \t") + 1);
   }
-  return Status::open_quote;
+  unquoted_.clear();
+  for (std::size_t from = start + 1;;) {
+    const std::size_t quote = text_.find('"', from);
+    if (quote == std::string_view::npos) return std::nullopt;
+    unquoted_ += text_.substr(from, quote - from);
+    offset_ = past_spaces(quote + 1);
+    if (ends_cell(offset_)) break;
+    unquoted_ += '"';
+    from = quote + (text_[quote + 1] == '"' ? 2 : 1);
+  }
+  line_ += static_cast<std::size_t>(std::ranges::count(unquoted_, dialect_.line_end));
+  return unquoted_;
+}
+
+Records::Status Records::next(FunctionRef<void(std::string_view)> use) {
+  if (find_record().empty()) return Status::end;
+  within_line_ = true;
+  for (;; ++offset_) {
+    const std::optional<std::string_view> cell = take_cell();
+    if (!cell) {
+      offset_ = text_.size();
+      return Status::open_quote;
+    }
+    use(*cell);
+    if (!text_.substr(offset_).starts_with(dialect_.separator)) break;
+  }
+  const std::string_view rest = peek_line();
+  pass(rest);
+  return is_blank(rest, dialect_.separator) ? Status::record : Status::stray_return;
 }
 
 std::string_view Records::next_if_plain() {
@@ -79,10 +98,7 @@ std::string_view Records::next_if_plain() {
 Records::Status Records::skip() {
   const std::string_view line = find_record();
   if (line.empty()) return Status::end;
-  if (line.find('"') != std::string_view::npos) {
-    Progress progress;
-    return parse(progress, nullptr);
-  }
+  if (line.find('"') != std::string_view::npos) return next([](std::string_view /*cell*/) {});
   pass(line);
   return Status::record;
 }

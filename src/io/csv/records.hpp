@@ -1,11 +1,12 @@
 #pragma once
 
-#include <csv.h>
-
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "core/function_ref.hpp"
 
 namespace otdist::io::csv {
 
@@ -15,8 +16,9 @@ struct Dialect {
   char decimal_mark = '.';
 };
 
-/// Walks through the records of some text, passing over empty rows. libcsv finds the cells; it is
-/// fed a line at a time, so that each record's line and end are known.
+/// Walks through the records of some text, passing over empty rows. Cells are quoted as in RFC
+/// 4180, but spaces around them are dropped, and a quote that ends nothing is an ordinary
+/// character.
 class Records {
  public:
   enum class Status : std::uint8_t {
@@ -27,21 +29,11 @@ class Records {
   };
 
   /// `text` starts at a record, on line `line`. A last line without an end counts as whole.
-  Records(std::string_view text, Dialect dialect, std::size_t line);
-  Records(const Records&) = delete;
-  Records& operator=(const Records&) = delete;
-  ~Records();
+  Records(std::string_view text, Dialect dialect, std::size_t line)
+      : text_(text), dialect_(dialect), line_(line) {}
 
-  /// Calls `use(text)`, which must not throw, for each cell of the next record.
-  template <class Use>
-  Status next(Use use) {
-    using Bound = Sink<Use>;
-    Bound sink{{}, use};
-    return parse(sink, [](void* cell, std::size_t size, void* state) {
-      auto& to = static_cast<Bound&>(*static_cast<Progress*>(state));
-      if (to.records == 0) to.use(std::string_view(static_cast<const char*>(cell), size));
-    });
-  }
+  /// Calls `use(text)` for each cell of the next record.
+  Status next(FunctionRef<void(std::string_view)> use);
 
   /// Takes the next record if it is one line without quotes, and returns that line less its end.
   /// Otherwise takes nothing and returns nothing.
@@ -55,28 +47,25 @@ class Records {
   [[nodiscard]] std::size_t line() const { return record_line_; }
   /// The record being taken or last taken, as it is written.
   [[nodiscard]] std::string_view written() const {
-    return text_.substr(record_offset_, offset_ - record_offset_);
+    const std::size_t end = offset_ + (within_line_ ? peek_line().size() : 0);
+    return text_.substr(record_offset_, end - record_offset_);
   }
 
  private:
-  struct Progress {
-    int records = 0;
-  };
-  template <class Use>
-  struct Sink : Progress {
-    Use& use;
-  };
-
   [[nodiscard]] std::string_view peek_line() const;
   void pass(std::string_view line);
   /// Returns the record's first line, which is empty at the end.
   std::string_view find_record();
-  Status parse(Progress& progress, void (*on_cell)(void*, std::size_t, void*));
+  /// Moves `offset_` to the end of the cell that starts there. Nothing if its quote is left open.
+  std::optional<std::string_view> take_cell();
+  [[nodiscard]] bool ends_cell(std::size_t at) const;
+  [[nodiscard]] std::size_t past_spaces(std::size_t at) const;
 
   std::string_view text_;
   Dialect dialect_;
-  csv_parser parser_{};
+  std::string unquoted_;
   std::size_t offset_ = 0;
+  bool within_line_ = false;
   std::size_t line_;
   std::size_t record_offset_ = 0;
   std::size_t record_line_ = 0;

@@ -26,7 +26,8 @@ template <class Take>
                                        const Take& take) const {
   const char separator = table_.dialect.separator;
   const char mark = table_.dialect.decimal_mark;
-  const fast_float::parse_options options(fast_float::general, mark == separator ? '\n' : mark);
+  const fast_float::parse_options options(fast_float::chars_format::general,
+                                          mark == separator ? '\n' : mark);
   const char* const end = line.data() + line.size();
   for (const char* cell = line.data();; ++cell) {
     double* value = number_at(column, row);

@@ -12,17 +12,12 @@
 namespace otdist::cli {
 namespace {
 
-constexpr int kMostThreads = 1024;
-
 catalog::Binder bind_common(const Command& command, catalog::Settings settings,
                             CommonOptions& common) {
   catalog::Binder bind(std::move(settings));
   bind.flag({"json", "", "Print one JSON object instead of the summary"}, common.json);
   bind.flag({"quiet", "", "Show no progress"}, common.quiet);
-  bind.value({"threads", "N", "Threads per rank; by default its share of the cores"},
-             common.threads);
-  bind.value({"memory", "SIZE", "Memory per rank, such as 4G; by default most of its share"},
-             common.memory);
+  catalog::declare_resources(bind, common);
   if (command.resumable) {
     bind.value({"checkpoint", "DIR", "Save the work here, and resume from it"}, common.checkpoint);
     bind.only_with("--checkpoint", !common.checkpoint.empty(), [&] {
@@ -32,10 +27,6 @@ catalog::Binder bind_common(const Command& command, catalog::Settings settings,
   }
   if (common.checkpoint_interval.value_or(0) < 0) {
     throw InputError("--checkpoint-interval must be 0 or more");
-  }
-  if (common.threads && (common.threads < 1 || common.threads > kMostThreads)) {
-    throw InputError(
-        fmt::format("--threads must be from 1 to {}, not {}", kMostThreads, *common.threads));
   }
   return bind;
 }

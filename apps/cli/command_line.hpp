@@ -4,16 +4,15 @@
 #include <span>
 #include <string>
 
+#include "catalog/declarations.hpp"
 #include "cli/command.hpp"
 
 namespace otdist::cli {
 
 /// The options that every command has.
-struct CommonOptions {
+struct CommonOptions : catalog::Resources {
   bool json = false;
   bool quiet = false;
-  std::optional<int> threads;
-  std::optional<catalog::Bytes> memory;
   std::string checkpoint;
   std::optional<double> checkpoint_interval;
 };

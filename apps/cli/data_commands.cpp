@@ -23,18 +23,13 @@ struct Settings {
   std::optional<std::int64_t> shards;
 };
 
-void declare_shards(Binder& bind, Settings& settings) {
-  bind.value({"shards", "N", "How many files to write; by default one for each 256 MiB"},
-             settings.shards);
-}
-
 void declare_info(Binder& bind, Settings& settings) {
   catalog::declare_reading(bind, settings.read);
 }
 
 void declare_convert(Binder& bind, Settings& settings) {
   declare_info(bind, settings);
-  declare_shards(bind, settings);
+  catalog::declare_shards(bind, settings.shards);
 }
 
 void declare_generate(Binder& bind, Settings& settings) {
@@ -48,7 +43,7 @@ void declare_generate(Binder& bind, Settings& settings) {
   bind.value({"copies", "N", "How often each row is repeated"}, settings.data.copies);
   bind.flag({"sorted", "", "Order the rows by class"}, settings.data.sorted);
   bind.value({"seed", "S", "The same seed gives the same data"}, settings.data.seed);
-  declare_shards(bind, settings);
+  catalog::declare_shards(bind, settings.shards);
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }

@@ -35,6 +35,7 @@ class Source {
 
   /// Collective.
   Source(const std::string& source, const ReadOptions& options = {}, const Context& context = {});
+  explicit Source(std::shared_ptr<const Layout> layout) : layout_(std::move(layout)) {}
 
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] const Origin& origin() const;

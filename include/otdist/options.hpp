@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace otdist {
+
+struct Features;
 
 struct KMeans {
   int clusters = 0;
@@ -67,6 +70,10 @@ enum class Outer : std::uint8_t { sinkhorn, exact };
 /// `automatic` uses narrow numbers wherever the bounds still meet the tolerance.
 enum class Precision : std::uint8_t { automatic, float64 };
 
+/// Writes the cost of each row of `a` against each row of `b` to `out`, row-major. The rows are
+/// doubles, and the costs must not be negative. It is called on the calling thread.
+using FeatureCost = std::function<void(const Features& a, const Features& b, double* out)>;
+
 struct SolverOptions {
   Outer outer = Outer::sinkhorn;
   std::optional<double> epsilon;  ///< In units of cost. Default: a thousandth of the scale.
@@ -76,6 +83,9 @@ struct SolverOptions {
   std::optional<double> tolerance;
   std::int64_t max_iterations = 1'000'000;
   Precision precision = Precision::automatic;
+  /// In place of |x − x'|^p between the datasets' rows; label distances stay Euclidean. Its values
+  /// are stored, at 8 bytes for each pair of rows, shared among the ranks.
+  FeatureCost feature_cost;
 
   [[nodiscard]] double resolved_tolerance() const {
     return tolerance.value_or(outer == Outer::exact ? 1e-6 : 1e-4);

@@ -11,5 +11,6 @@
 #include "otdist/measures.hpp"
 #include "otdist/options.hpp"
 #include "otdist/result.hpp"
+#include "otdist/solve.hpp"
 #include "otdist/version.hpp"
 #include "otdist/workflows.hpp"

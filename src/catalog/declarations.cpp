@@ -1,6 +1,9 @@
 #include "catalog/declarations.hpp"
 
+#include <fmt/core.h>
+
 #include "data/prepare.hpp"
+#include "otdist/error.hpp"
 
 namespace otdist::catalog {
 namespace {
@@ -108,12 +111,17 @@ void declare_max_iterations(Binder& bind, std::int64_t& limit) {
   bind.value({"max-iterations", "N", "Stop here, with wider bounds and exit status 3"}, limit);
 }
 
-void declare_accuracy(MeasureBinder& bind, SolverOptions& solver) {
-  bind.details_offered.tables = bind.details_offered.plan = true;
-  bind.exact = solver.outer == Outer::exact;
+void declare_stopping(Binder& bind, SolverOptions& solver) {
   bind.value({"tolerance", "X", "The relative width of the bounds on the cost"}, solver.tolerance,
              solver.resolved_tolerance());
   declare_max_iterations(bind, solver.max_iterations);
+}
+
+void declare_accuracy(MeasureBinder& bind, SolverOptions& solver) {
+  bind.details_offered.tables = bind.details_offered.plan = true;
+  bind.exact = solver.outer == Outer::exact;
+  solver.feature_cost = std::exchange(bind.feature_cost, {});
+  declare_stopping(bind, solver);
   bind.choice({"precision",
                "TYPE",
                "Narrow numbers where the tolerance allows, or never",
@@ -228,6 +236,29 @@ void declare_gromov(MeasureBinder& bind, GromovOptions& options) {
 
 void declare_features_only(MeasureBinder& bind, DataOptions& options) {
   declare_data(bind, options, LabelUse::none);
+}
+
+void declare_solve(Binder& bind, SolverOptions& options) {
+  bind.value({"epsilon", "X", "The regularisation, in units of cost; by default none"},
+             options.epsilon);
+  options.outer = options.epsilon ? Outer::sinkhorn : Outer::exact;
+  declare_stopping(bind, options);
+}
+
+void declare_resources(Binder& bind, Resources& resources) {
+  constexpr int kMostThreads = 1024;
+  const std::optional<int>& threads = resources.threads;
+  bind.value({"threads", "N", "Threads per rank; by default its share of the cores"},
+             resources.threads);
+  bind.value({"memory", "SIZE", "Memory per rank, such as 4G; by default most of its share"},
+             resources.memory);
+  if (threads && (threads < 1 || threads > kMostThreads)) {
+    throw InputError(fmt::format("--threads must be from 1 to {}, not {}", kMostThreads, *threads));
+  }
+}
+
+void declare_shards(Binder& bind, std::optional<std::int64_t>& shards) {
+  bind.value({"shards", "N", "How many files to write; by default one for each 256 MiB"}, shards);
 }
 
 void declare_reading(Binder& bind, ReadOptions& options) {

@@ -26,32 +26,71 @@ void check_memory(const Job& job, Shape shape_a, Shape shape_b, const Context& c
                      memory_budget(context));
 }
 
+/// A dataset whose size is known, and whose rows may not have been read.
+class Opened {
+ public:
+  /// Collective, as are `shape` and `read`.
+  Opened(const Input& input, const ReadOptions& options, std::span<const std::string> outputs,
+         const Context& context)
+      : input_(input), context_(context) {
+    if (const auto* path = std::get_if<std::string>(&input))
+      source_.emplace(*path, options, context);
+    if (const auto* source = std::get_if<Source>(&input)) source_ = *source;
+    if (source_) check_outputs(outputs, *source_, context.comm);
+  }
+
+  [[nodiscard]] Shape shape() const {
+    if (source_) return source_->shape();
+    const Features& own = std::get<Dataset>(input_).features;
+    const auto most = [&](std::size_t n) { return all_max(context_.comm, n); };
+    const bool doubles = most(own.values.index()) != 0;
+    return {static_cast<std::int64_t>(all_sum(context_.comm, own.rows)),
+            static_cast<std::int64_t>(most(own.width)), doubles ? 8 : 4};
+  }
+
+  [[nodiscard]] Dataset read() const {
+    return source_ ? source_->read(context_) : std::get<Dataset>(input_);
+  }
+
+  [[nodiscard]] const std::string& name() const {
+    return (source_ ? source_->origin() : std::get<Dataset>(input_).origin).source;
+  }
+
+  [[nodiscard]] std::vector<std::string> ignored() const {
+    return source_ ? source_->layout().ignored : std::vector<std::string>();
+  }
+
+ private:
+  const Input& input_;
+  const Context& context_;
+  std::optional<Source> source_;
+};
+
 /// A mistyped name would leave its column among the features.
-void check_ignored_columns(const Job& job, const Source& a, const Source& b) {
+void check_ignored_columns(const Job& job, const Opened& a, const Opened& b) {
   for (const ReadOptions& options : job.read) {
     for (const std::string& name : options.ignore_columns) {
-      const auto has_it = [&](const Source& source) {
-        return std::ranges::count(source.layout().ignored, folded(name)) > 0;
+      const auto has_it = [&](const std::vector<std::string>& ignored) {
+        return std::ranges::count(ignored, folded(name)) > 0;
       };
-      if (has_it(a) || has_it(b)) continue;
+      if (has_it(a.ignored()) || has_it(b.ignored()) || has_it(job.ignored_in_memory)) continue;
       throw InputError(fmt::format(
           "--ignore-columns names {}, which is no column of {} or {}; check its spelling",
-          shown(name), a.origin().source, b.origin().source));
+          shown(name), a.name(), b.name()));
     }
   }
 }
 
 /// Collective.
-std::array<Dataset, 2> read_both(const Job& job, const std::string& a, const std::string& b,
+std::array<Dataset, 2> read_both(const Job& job, const Input& a, const Input& b,
                                  std::span<const std::string> outputs, Run& run) {
   const Run::Phase phase(run, "read");
-  const Source first(a, job.read[0], run.context());
-  const Source second(b, job.read[1], run.context());
+  const Opened first(a, job.read[0], outputs, run.context());
+  const Opened second(b, job.read[1], outputs, run.context());
   check_ignored_columns(job, first, second);
-  check_outputs(outputs, first, run.comm());
-  check_outputs(outputs, second, run.comm());
-  check_memory(job, first.shape(), second.shape(), run.context());
-  return {first.read(run.context()), second.read(run.context())};
+  const Shape shape_a = first.shape();
+  check_memory(job, shape_a, second.shape(), run.context());
+  return {first.read(), second.read()};
 }
 
 void check_finite(const Result& result) {
@@ -81,8 +120,8 @@ void check_outputs(std::span<const std::string> outputs, std::span<const std::st
   });
 }
 
-Result compare_sources(const Job& job, const std::string& a, const std::string& b,
-                       const Context& context, std::span<const std::string> outputs) {
+Result compare_sources(const Job& job, const Input& a, const Input& b, const Context& context,
+                       std::span<const std::string> outputs) {
   Run reading(context);
   const std::array<Dataset, 2> datasets = read_both(job, a, b, outputs, reading);
   const RunSummary read = reading.summary();

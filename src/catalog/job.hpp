@@ -6,7 +6,7 @@
 
 #include "catalog/binder.hpp"
 #include "catalog/memory_needs.hpp"
-#include "otdist/comparison.hpp"
+#include "otdist/workflows.hpp"
 
 namespace otdist::catalog {
 
@@ -15,6 +15,8 @@ struct Job : Comparison {
   std::vector<Option> options;
   DetailRequest details_offered;  ///< The most that its results can hold.
   bool random = false;            ///< Whether the seed plays a part in one comparison.
+  /// The columns, folded, that were already left out of the inputs that come as rows in memory.
+  std::vector<std::string> ignored_in_memory;
 };
 
 /// Collective. Refuses any of the `outputs` that cannot be written, or is a file of `source`.
@@ -25,9 +27,9 @@ void check_outputs(std::span<const std::string> outputs, const Source& source,
 void check_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs,
                    const Communicator& comm);
 
-/// Collective. Opens two stored datasets, refuses them if the job cannot fit in memory or could not
+/// Collective. Opens two datasets, refuses them if the job cannot fit in memory or could not
 /// write its `outputs`, and otherwise reads and compares them.
-Result compare_sources(const Job& job, const std::string& a, const std::string& b,
-                       const Context& context, std::span<const std::string> outputs = {});
+Result compare_sources(const Job& job, const Input& a, const Input& b, const Context& context,
+                       std::span<const std::string> outputs = {});
 
 }  // namespace otdist::catalog

@@ -2,9 +2,20 @@
 
 #include <vector>
 
+#include "otdist/error.hpp"
 #include "otdist/measures.hpp"
 
 namespace otdist::catalog {
+
+Job Measure::configure(const Settings& settings, FeatureCost feature_cost) const {
+  MeasureBinder bind(settings);
+  bind.feature_cost = std::move(feature_cost);
+  Job job = configure_(bind);
+  if (bind.feature_cost) {
+    throw InputError(std::string(title.name) + " does not use a feature cost; leave it out");
+  }
+  return job;
+}
 
 std::span<const Measure> measures() {
   static const std::vector<Measure> table = {

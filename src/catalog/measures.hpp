@@ -22,8 +22,7 @@ struct Measure {
   Measure(Title names,
           Result (*compute)(const Dataset&, const Dataset&, const Options&, const Context&),
           void (*declare)(MeasureBinder&, Options&), const MemoryNeed& memory_need)
-      : title(names), configure([=](const Settings& settings) {
-          MeasureBinder bind(settings);
+      : title(names), configure_([=](MeasureBinder& bind) {
           Options options;
           declare(bind, options);
           bind.refuse_unused(names.name);
@@ -40,7 +39,10 @@ struct Measure {
   Title title;
   /// Throws `InputError` for a setting that is malformed, out of range or of no use to this
   /// measure. Without settings, the job's options are all that it has, at their defaults.
-  std::function<Job(const Settings&)> configure;
+  [[nodiscard]] Job configure(const Settings& settings, FeatureCost feature_cost = {}) const;
+
+ private:
+  std::function<Job(MeasureBinder&)> configure_;
 };
 
 std::span<const Measure> measures();

@@ -87,11 +87,16 @@ class Request {
     std::vector outputs = {fields.csv, fields.page};
     std::erase(outputs, "");
     std::vector<Input> inputs = call_.inputs;
+    const auto reading = [&](std::size_t k) {
+      return job.read[k == 0 ? first_side : 1 - first_side];
+    };
+    for (std::size_t k = 0; call_.load && k < inputs.size(); ++k)
+      inputs[k] = call_.load(k, reading(k));
     if (outputs.empty()) return inputs;
     check_outputs(outputs, std::span(&fields.fit, fields.fit.empty() ? 0 : 1), context_.comm);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (const auto* path = std::get_if<std::string>(&call_.inputs[k])) {
-        inputs[k] = Source(*path, job.read[k == 0 ? first_side : 1 - first_side], context_);
+      if (const auto* path = std::get_if<std::string>(&inputs[k])) {
+        inputs[k] = Source(*path, reading(k), context_);
       }
       if (const auto* source = std::get_if<Source>(&inputs[k])) {
         check_outputs(outputs, *source, context_.comm);

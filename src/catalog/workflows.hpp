@@ -21,6 +21,8 @@ struct WorkflowCall {
   RankOptions known;
   /// What the user typed, for the page that "report" asks for.
   std::string command;
+  /// Collective. If set, it gives each of the inputs, once it is known how that one is to be read.
+  std::function<Input(std::size_t, const ReadOptions&)> load;
 };
 
 struct WorkflowOutcome {

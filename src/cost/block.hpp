@@ -40,6 +40,7 @@ class Block {
   std::vector<std::uint32_t> labels;
   std::vector<double> squared_radii;  ///< From the cloud's centre.
   std::vector<Tile> tiles;
+  std::vector<std::size_t> given_at;  ///< The points' offsets in a `GivenCost`, if there is one.
 
  private:
   std::unique_ptr<PackedRows> packed_;

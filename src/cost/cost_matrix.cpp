@@ -11,15 +11,20 @@ CostMatrix::CostMatrix(const Communicator& comm, const Cloud& rows, const Cloud&
                        const GroundCost& ground, bool symmetric)
     : comm_(comm),
       ground_(std::make_shared<const GroundCost>(ground)),
-      symmetric_(symmetric),
+      symmetric_(symmetric && !ground.feature_cost),  // Nothing is assumed of the caller's cost.
       squared_offset_(kernels::squared_distance(rows.whole->centre.data(),
                                                 columns.whole->centre.data(), rows.rows.width())) {
   const Grid grid = make_grid(comm, rows.total, columns.total);
   rows_ = std::make_shared<Block>(rows, comm, grid.same_rows);
-  columns_ = symmetric && comm.size() == 1
+  columns_ = symmetric_ && comm.size() == 1
                  ? rows_
                  : std::make_shared<Block>(columns, comm, grid.same_columns);
   labels_ = std::make_shared<LabelTable>(comm, ground, *rows_, *columns_, symmetric);
+  if (!ground.feature_cost) return;
+  given_ = std::make_shared<const GivenCost>(comm, ground.feature_cost, ground.typical_feature_cost,
+                                             *rows_, *columns_);
+  rows_->given_at = given_->offsets(*rows_, true);
+  columns_->given_at = given_->offsets(*columns_, false);
 }
 
 CostMatrix CostMatrix::between(const Communicator& comm, const Cloud& rows, const Cloud& columns,
@@ -42,7 +47,10 @@ CostMatrix CostMatrix::transposed() const {
 CostMatrix CostMatrix::coarsened(std::size_t row_stride, std::size_t column_stride) const {
   const auto coarser = [&](const std::shared_ptr<Block>& block, std::size_t stride) {
     if (stride == 1) return block;
-    return std::make_shared<Block>(coarsen(comm_, block->piece, stride), comm_, block->axis.comm());
+    auto coarse =
+        std::make_shared<Block>(coarsen(comm_, block->piece, stride), comm_, block->axis.comm());
+    if (is_given()) coarse->given_at = given_->offsets(*coarse, (block == rows_) != transposed_);
+    return coarse;
   };
   CostMatrix matrix = *this;
   matrix.rows_ = coarser(rows_, row_stride);
@@ -83,12 +91,14 @@ void CostMatrix::label_cells(const Block::Tile& rows, const Block::Tile& columns
 
 LineValues CostMatrix::ceilings() const {
   // By convexity, (r + r')^p is at most the mean of (2r)^p and (2r')^p.
-  const auto half_power = [&](double radius) { return power_of_root(square(2 * radius), p()) / 2; };
+  const auto half_power = [&](double radius) {
+    return power_of_root(square(2 * radius), ground_->p) / 2;
+  };
   const auto side = [&](const Cloud& cloud, const std::vector<double>& label_radii) {
     std::vector<double> values = squared_distances(cloud.rows, cloud.whole->centre);
     for (std::size_t k = 0; k < values.size(); ++k) {
       const double radius = std::sqrt(values[k]) + std::sqrt(squared_offset_) / 2;
-      values[k] = feature_weight() * half_power(radius);
+      values[k] = feature_weight() * (is_given() ? given_->largest() / 2 : half_power(radius));
       if (ground_->labels == nullptr) continue;
       values[k] +=
           ground_->label_weight * half_power(label_radii[cloud.whole->label_ids[cloud.labels[k]]]);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cost/block.hpp"
+#include "cost/given_cost.hpp"
 #include "cost/ground_cost.hpp"
 #include "cost/label_table.hpp"
 
@@ -39,7 +40,10 @@ class CostMatrix {
   [[nodiscard]] bool symmetric() const { return symmetric_; }
   /// Whether its rows are the cloud that it was given as columns.
   [[nodiscard]] bool is_transposed() const { return transposed_; }
-  [[nodiscard]] double p() const { return ground_->p; }
+  /// Whether the caller's stored costs stand in for squared distances. `p` is then 2, and where the
+  /// points lie says nothing certain about the costs.
+  [[nodiscard]] bool is_given() const { return given_ != nullptr; }
+  [[nodiscard]] double p() const { return is_given() ? 2 : ground_->p; }
   [[nodiscard]] double feature_weight() const { return ground_->feature_weight; }
   [[nodiscard]] std::size_t width() const { return rows_->rows.width(); }
   /// The squared distance between the two clouds' centres.
@@ -70,6 +74,13 @@ class CostMatrix {
     return feature_weight() * power_of_root(squared_distance, p());
   }
 
+  [[nodiscard]] double squared_distance(std::size_t row, std::size_t column) const {
+    if (is_given()) return given_->values()[rows_->given_at[row] + columns_->given_at[column]];
+    return rows_->rows.squared_distance(row, columns_->rows, column);
+  }
+
+  [[nodiscard]] double typical_given_cost() const { return ground_->typical_feature_cost; }
+
   /// Pieces such that no cost exceeds its row's number plus its column's.
   [[nodiscard]] LineValues ceilings() const;
 
@@ -85,6 +96,7 @@ class CostMatrix {
   std::shared_ptr<Block> rows_;
   std::shared_ptr<Block> columns_;
   std::shared_ptr<LabelTable> labels_;
+  std::shared_ptr<const GivenCost> given_;
 };
 
 /// Single entries of the block, in float64. Not to be shared between threads.
@@ -94,9 +106,7 @@ class EntryReader {
 
   /// Exact but for the label table's doubt, or a lower bound where the label pair is unsolved.
   [[nodiscard]] double cost(std::size_t row, std::size_t column) {
-    const double squared =
-        matrix_.rows().rows.squared_distance(row, matrix_.columns().rows, column);
-    return matrix_.feature_cost(squared) + label_cost(row, column);
+    return matrix_.feature_cost(matrix_.squared_distance(row, column)) + label_cost(row, column);
   }
 
   [[nodiscard]] double label_cost(std::size_t row, std::size_t column) {

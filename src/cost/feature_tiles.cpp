@@ -18,6 +18,11 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
   const double error = product_error(format, matrix.width());
   const auto prepare = [&](const Block& block, const Block& other, std::vector<double>& norms,
                            std::vector<double>& errors) {
+    if (matrix.is_given()) {
+      errors.assign(block.size(), sum_error * matrix.typical_given_cost());
+      norms.assign(block.size(), -sum_error * matrix.typical_given_cost());
+      return;
+    }
     norms = matrix.symmetric() ? block.squared_radii
                                : squared_distances(block.rows, other.piece.whole->centre);
     for (std::size_t k = 0; k < norms.size(); ++k) {
@@ -76,6 +81,19 @@ void FeatureTiles::store_products(std::size_t spare_bytes) {
 }
 
 template <class Real>
+const Real* FeatureTiles::gather(std::size_t row_tile, std::size_t column_tile, Real* out) const {
+  const Range rows = matrix_.rows().tiles[row_tile].points;
+  const Range columns = matrix_.columns().tiles[column_tile].points;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      out[i * stride_ + j] =
+          static_cast<Real>(matrix_.squared_distance(rows.begin + i, columns.begin + j));
+    }
+  }
+  return out;
+}
+
+template <class Real>
 const Real* FeatureTiles::products(std::size_t row_tile, std::size_t column_tile, Real* scratch) {
   Real* out = scratch;
   if (!stored_.empty()) {
@@ -89,6 +107,7 @@ const Real* FeatureTiles::products(std::size_t row_tile, std::size_t column_tile
       if (is_short) std::fill_n(out, tile_bytes_ / sizeof(Real), Real{0});
     }
   }
+  if (matrix_.is_given()) return gather(row_tile, column_tile, out);
   rows_.multiply(row_tile, columns_, column_tile, out, stride_);
   return out;
 }

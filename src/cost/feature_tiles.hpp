@@ -16,7 +16,9 @@ class FeatureTiles {
   FeatureTiles(const CostMatrix& matrix, Format format);
 
   [[nodiscard]] Format format() const { return rows_.format(); }
-  [[nodiscard]] double product_scale() const { return -2 * rows_.unit() * columns_.unit(); }
+  [[nodiscard]] double product_scale() const {
+    return matrix_.is_given() ? 1 : -2 * rows_.unit() * columns_.unit();
+  }
   /// On the sides of the block.
   [[nodiscard]] const LineValues& norms() const { return norms_; }
   /// The distance between the rows of every tile's storage.
@@ -58,6 +60,10 @@ class FeatureTiles {
 
  private:
   [[nodiscard]] double doubt_at(std::size_t row, std::size_t column, double feature_cost) const;
+  /// Where the costs are given, they are the products, and the norms are 0.
+  template <class Real>
+  const Real* gather(std::size_t row_tile, std::size_t column_tile, Real* out) const;
+
   const CostMatrix& matrix_;
   const PackedRows& rows_;
   const PackedRows& columns_;

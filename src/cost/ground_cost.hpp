@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cost/label_distance.hpp"
+#include "otdist/options.hpp"
 
 namespace otdist {
 
@@ -15,6 +16,9 @@ struct GroundCost {
   /// By label, such that W is at most the row label's radius plus the column label's.
   std::vector<double> row_label_radii;
   std::vector<double> column_label_radii;
+  /// If set, it stands for |x − x'|^p, and `typical_feature_cost` is its mean.
+  FeatureCost feature_cost;
+  double typical_feature_cost = 0;
 };
 
 }  // namespace otdist

@@ -32,7 +32,7 @@ std::vector<double> tile_rises(const Block& block, std::vector<double> now,
 }  // namespace
 
 TileBounds::TileBounds(const CostMatrix& matrix) : matrix_(matrix) {
-  if (matrix.width() <= kWidestGeometry) {
+  if (matrix.width() <= kWidestGeometry && !matrix.is_given()) {
     rows_ = geometry_of(matrix.rows());
     columns_ = geometry_of(matrix.columns());
   }

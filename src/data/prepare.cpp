@@ -131,6 +131,14 @@ class Preparation {
   std::size_t classes_dropped_ = 0;
 };
 
+void refuse_different_models(const Origin& a, const Origin& b) {
+  if (a.model.empty() || b.model.empty() || a.model == b.model) return;
+  throw InputError(fmt::format(
+      "{} was embedded by '{}' and {} by '{}', and a distance across two models means nothing; "
+      "embed both with one model, or use gromov",
+      a.source, a.model, b.source, b.model));
+}
+
 void note_unequal_variances(Result& result) {
   const auto& [narrow, wide] =
       std::ranges::minmax(result.datasets[0], result.datasets[1], {}, &DatasetSummary::variance);
@@ -160,6 +168,7 @@ PreparedPair prepare(const Dataset& a, const Dataset& b, const DataOptions& opti
   }
   std::vector<std::size_t> column_order;
   if (needs.same_width) {
+    refuse_different_models(first.intake.origin(), second.intake.origin());
     column_order = match_columns(first.intake.origin(), first.intake.extent().width,
                                  second.intake.origin(), second.intake.extent().width);
   }

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "core/words.hpp"
 #include "distance/plan/explain.hpp"
 #include "labels/targets.hpp"
 #include "otdist/error.hpp"
 
 #include "parallel/checkpoint.hpp"
+#include "parallel/memory.hpp"
 #include "parallel/result_wire.hpp"
 #include "solver/entropic.hpp"
 #include "solver/exact.hpp"
@@ -71,7 +73,7 @@ DatasetTransport::DatasetTransport(const Dataset& a, const Dataset& b, const Otd
     refuse_unless_all_pairs_fit(data_.a.all.classes, data_.b.all.classes, context);
   }
   resolve_defaults();
-  geometry_.emplace(data_, options_, accuracy_, run_);
+  geometry_.emplace(data_, options_, feature_spread_, accuracy_, run_);
   std::ranges::copy(geometry_->resolved_options(),
                     std::back_inserter(data_.result.resolved_options));
 }
@@ -86,22 +88,41 @@ double DatasetTransport::label_spread(double feature_spread) const {
   return spread;
 }
 
+double DatasetTransport::mean_feature_cost() {
+  const SolverOptions& solver = options_.solver;
+  const auto rows_a = static_cast<double>(data_.a.outer.total_rows);
+  const auto rows_b = static_cast<double>(data_.b.outer.total_rows);
+  const bool self_terms = solver.debias && solver.outer == Outer::sinkhorn;
+  const double pairs = self_terms ? square(std::max(rows_a, rows_b)) : rows_a * rows_b;
+  const double need = pairs * sizeof(double) / run_.comm().size();
+  const auto budget = static_cast<double>(memory_budget(run_.context()));
+  if (need > budget) {
+    throw InputError(fmt::format(
+        "storing the given costs needs {} per rank, and each may use {}; compare fewer rows, or "
+        "use more ranks or --memory",
+        readable_bytes(need), readable_bytes(budget)));
+  }
+  const Run::Phase phase(run_, "feature cost");
+  return mean_cost(run_.comm(), solver.feature_cost, data_.a.outer, data_.b.outer);
+}
+
 void DatasetTransport::resolve_defaults() {
   const SolverOptions& solver = options_.solver;
-  const double spread = power_of_root(data_.a.all.variance + data_.b.all.variance, options_.p);
-  const double labels = label_spread(spread);
+  const double euclidean = power_of_root(data_.a.all.variance + data_.b.all.variance, options_.p);
+  const double spread = feature_spread_ = solver.feature_cost ? mean_feature_cost() : euclidean;
+  const double labels = label_spread(euclidean);
   const double label_weight =
       options_.label_weight.value_or(spread > 0 && labels > 0 ? spread / labels : 1);
   options_.label_weight = label_weight;
   const double scale = options_.feature_weight * spread + label_weight * labels;
   const bool exact = solver.outer == Outer::exact;
   epsilon_ = exact ? 0 : solver.epsilon.value_or(kEpsilonPerScale * scale);
-  refuse_unless_representable(spread, data_.a.all.variance + data_.b.all.variance > 0, 0);
+  refuse_unless_representable(euclidean, data_.a.all.variance + data_.b.all.variance > 0, 0);
   refuse_unless_representable(scale, scale > 0, epsilon_);
   accuracy_ = {.tolerance = solver.tolerance.value_or(exact ? 1e-6 : 1e-4),
                .scale = scale,
                .max_iterations = solver.max_iterations,
-               .precision = solver.precision};
+               .precision = solver.feature_cost ? Precision::float64 : solver.precision};
 
   Result& result = data_.result;
   result.scale = scale;

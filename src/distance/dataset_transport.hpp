@@ -39,6 +39,8 @@ class DatasetTransport {
   }
   /// A typical W^p.
   [[nodiscard]] double label_spread(double feature_spread) const;
+  /// Of the caller's own, which it refuses if its values could not be stored.
+  double mean_feature_cost();
   void resolve_defaults();
   /// `term` is its name in the checkpoint.
   Transport solve(const CostMatrix& matrix, Accuracy accuracy, const std::string& term);
@@ -51,7 +53,8 @@ class DatasetTransport {
   std::array<std::size_t, 2> rows_passed_;
   Run run_;
   PreparedPair data_;
-  double epsilon_ = 0;  ///< 0 for exact transport.
+  double feature_spread_ = 0;  ///< A typical feature cost.
+  double epsilon_ = 0;         ///< 0 for exact transport.
   Accuracy accuracy_;
   std::optional<Geometry> geometry_;
 };

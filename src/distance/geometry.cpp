@@ -39,9 +39,14 @@ const Prepared& side_of(const PreparedPair& data, std::size_t side) {
 
 }  // namespace
 
-Geometry::Geometry(const PreparedPair& data, const OtddOptions& options, const Accuracy& accuracy,
-                   Run& run)
-    : comm_(run.comm()), ground_{options.p, options.feature_weight, *options.label_weight} {
+Geometry::Geometry(const PreparedPair& data, const OtddOptions& options, double feature_spread,
+                   const Accuracy& accuracy, Run& run)
+    : comm_(run.comm()),
+      ground_{.p = options.p,
+              .feature_weight = options.feature_weight,
+              .label_weight = *options.label_weight,
+              .feature_cost = options.solver.feature_cost,
+              .typical_feature_cost = feature_spread} {
   const bool continuous = std::holds_alternative<inner::Continuous>(options.inner);
   const bool weighs_labels = ground_.label_weight > 0;
   has_classes_ = !continuous && data.a.all.classes.count() > 0 &&
@@ -85,7 +90,7 @@ void Geometry::lay_out_targets(const PreparedPair& data, const Accuracy& accurac
     return;
   }
   label_offset_ = std::abs(targets[0].mean[0] - targets[1].mean[0]);
-  if (ground_.p == 2) {
+  if (ground_.p == 2 && !ground_.feature_cost) {
     // Squares add up, so the target is one more feature.
     const double squares = square(label_offset_) + targets[0].variance + targets[1].variance;
     const double rounding = 4 * kRoundoff<float> * ground_.label_weight * squares;

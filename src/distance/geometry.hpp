@@ -14,8 +14,8 @@ namespace otdist {
 class Geometry {
  public:
   /// `options.label_weight` is set. `data` and `run` must outlive the geometry.
-  Geometry(const PreparedPair& data, const OtddOptions& options, const Accuracy& accuracy,
-           Run& run);
+  Geometry(const PreparedPair& data, const OtddOptions& options, double feature_spread,
+           const Accuracy& accuracy, Run& run);
 
   /// A against B.
   [[nodiscard]] CostMatrix cross() const;

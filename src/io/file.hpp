@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "core/arithmetic.hpp"
 #include "io/values.hpp"
+#include "otdist/dataset.hpp"
 
 namespace otdist::io {
 
@@ -81,6 +83,9 @@ class File {
   virtual void read(const Array& array, Range rows, Destination out) = 0;
   /// The same for several at once, which a format that stores them row by row does in one pass.
   virtual void read_all(std::span<const Request> requests, Range rows);
+
+  /// All of `array` without a copy, if it is already in memory in that form.
+  [[nodiscard]] virtual std::optional<Features> lend(const Array& /*array*/) const { return {}; }
 
   /// Where a user finds `row`.
   [[nodiscard]] virtual std::string place(std::size_t row);

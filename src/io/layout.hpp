@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -56,11 +57,14 @@ struct otdist::Source::Layout {
   std::string stored_type;
   Shape shape;
   Origin origin;
+  /// Stands in for the first series' one shard, where the dataset is not on a disk.
+  std::shared_ptr<io::File> in_memory;
 
   /// Every path that the dataset is read from, which no output may replace.
   [[nodiscard]] std::vector<std::string> files() const {
     std::vector<std::string> paths;
     for (const io::Series& part : series) {
+      if (in_memory && &part == series.data()) continue;
       paths.push_back(part.source);
       for (const io::Shard& shard : part.shards) paths.push_back(shard.path);
     }
@@ -73,5 +77,8 @@ namespace otdist::io {
 /// Collective. Finds the files of a dataset and what they hold. Each is opened by one rank.
 Source::Layout survey(const std::string& source, const ReadOptions& options,
                       const Communicator& comm);
+
+/// The same for arrays that this process holds.
+Source::Layout survey(const std::shared_ptr<File>& arrays, const ReadOptions& options);
 
 }  // namespace otdist::io

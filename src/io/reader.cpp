@@ -71,6 +71,16 @@ void read_columns(File& file, const Array& array, Range rows, std::span<const st
   }
 }
 
+/// The features themselves, where `rows` are all of them and they need no converting.
+std::optional<Features> borrowed(const Source::Layout& layout, Range rows) {
+  const Series& series = layout.series.front();
+  if (!layout.in_memory || rows.size() != series.rows() || series.features.size() != 1 ||
+      !layout.kept_columns.empty()) {
+    return {};
+  }
+  return layout.in_memory->lend(*layout.in_memory->find(series.features.front()));
+}
+
 /// Only the file knows which line of a table a row is on.
 void check_weight_column(File& file, const Array& column, Range rows, const double* weights) {
   for (std::size_t k = 0; k < rows.size(); ++k) {
@@ -102,10 +112,13 @@ Dataset Reader::read(Range rows, Parts parts) {
   Dataset dataset{.labels = make_labels(layout_.label_form, rows.size())};
   Targets targets{.labels = destination_in(dataset.labels)};
   if (parts == Parts::all) {
-    dataset.features = {.rows = rows.size(), .width = width};
-    targets.features = layout_.shape.value_bytes == sizeof(float)
-                           ? allocate<float>(dataset.features)
-                           : allocate<double>(dataset.features);
+    const std::optional<Features> lent = borrowed(layout_, rows);
+    dataset.features = lent.value_or(Features{.rows = rows.size(), .width = width});
+    if (!lent) {
+      targets.features = layout_.shape.value_bytes == sizeof(float)
+                             ? allocate<float>(dataset.features)
+                             : allocate<double>(dataset.features);
+    }
     if (!layout_.origin.weights_key.empty()) dataset.weights.resize(rows.size());
     targets.weights = dataset.weights.data();
   }
@@ -133,6 +146,7 @@ void Reader::settle_labels(const Communicator& comm, Labels& labels) const {
 }
 
 File& Reader::open(std::size_t series, const Shard& shard) {
+  if (layout_.in_memory && series == 0) return *layout_.in_memory;
   std::unique_ptr<File>& file = open_[series];
   if (!file || file->path() != shard.path) file = open_file(shard.path, shard.bookmarks);
   return *file;

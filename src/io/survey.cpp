@@ -70,15 +70,19 @@ class Surveyor {
     plan.paths = std::move(shards.paths);
     plan.inside = std::move(shards.inside);
     for (const std::string& path : plan.paths) {
-      const std::unique_ptr<File> file = open_file(path);
-      if (is_vacant(*file)) continue;
-      decide(*file);
-      const Array* labels = file->find(plan.labels);
-      if (labels != nullptr && labels->rows() > 1) plan.one_hot_width = labels->width();
-      plan.first = inspect(*file);
-      if (plan.first.rows > 0) return;
+      if (plan_from(*open_file(path))) return;
     }
     refuse(source, "has no rows; check the program that wrote it");
+  }
+
+  /// Returns whether `file` has rows.
+  bool plan_from(File& file) {
+    if (is_vacant(file)) return false;
+    decide(file);
+    const Array* labels = file.find(plan.labels);
+    if (labels != nullptr && labels->rows() > 1) plan.one_hot_width = labels->width();
+    plan.first = inspect(file);
+    return plan.first.rows > 0;
   }
 
   [[nodiscard]] Shard inspect(File& file) const {
@@ -330,16 +334,13 @@ void add_series(Role role, const std::string& source, const ReadOptions& options
   (role == Role::labels ? layout.origin.labels_key : layout.origin.weights_key) = source;
 }
 
-}  // namespace
-
-Source::Layout survey(const std::string& source, const ReadOptions& options,
-                      const Communicator& comm) {
-  Surveyor surveyor(Role::features, options);
-  Source::Layout layout{.series = {survey_series(surveyor, source, comm)},
+/// Collective.
+Source::Layout layout_of(const Series& features, const Plan& plan, const ReadOptions& options,
+                         const Communicator& comm) {
+  Source::Layout layout{.series = {features},
                         .labels_optional = !options.need_labels && options.labels.empty()};
-  const Plan& plan = surveyor.plan;
   Origin& origin = layout.origin;
-  origin.source = source;
+  origin.source = features.source;
   origin.labels_key = plan.labels;
   origin.weights_key = plan.weights;
   origin.model = plan.model;
@@ -353,6 +354,25 @@ Source::Layout survey(const std::string& source, const ReadOptions& options,
   Series& labelled = plan.labels_elsewhere ? layout.series.back() : layout.series.front();
   layout.label_form = common_form(labelled);
   if (layout.label_form == LabelForm::none) labelled.labels = origin.labels_key = "";
+  return layout;
+}
+
+}  // namespace
+
+Source::Layout survey(const std::string& source, const ReadOptions& options,
+                      const Communicator& comm) {
+  Surveyor surveyor(Role::features, options);
+  const Series features = survey_series(surveyor, source, comm);
+  return layout_of(features, surveyor.plan, options, comm);
+}
+
+Source::Layout survey(const std::shared_ptr<File>& arrays, const ReadOptions& options) {
+  Surveyor surveyor(Role::features, options);
+  if (!surveyor.plan_from(*arrays)) refuse(arrays->path(), "has no rows; give at least one");
+  const Plan& plan = surveyor.plan;
+  Source::Layout layout = layout_of(
+      {arrays->path(), plan.features, plan.labels, plan.weights, {plan.first}}, plan, options, {});
+  layout.in_memory = arrays;
   return layout;
 }
 

@@ -135,7 +135,7 @@ class ExactSolver {
 };
 
 bool lies_on_a_line(const CostMatrix& matrix) {
-  return matrix.width() == 1 && matrix.rows().piece.whole->label_ids.empty();
+  return matrix.width() == 1 && !matrix.is_given() && matrix.rows().piece.whole->label_ids.empty();
 }
 
 /// Collective.

@@ -37,7 +37,9 @@ std::size_t inflate_lzf(unsigned flags, std::size_t parameter_count, const unsig
 void register_lzf_once() {
   static const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, kLzfFilter, 0,          1, "lzf",
                                 nullptr,          nullptr,    inflate_lzf};
-  [[maybe_unused]] static const herr_t status = H5Zregister(&lzf);
+  // An h5py that shares this HDF5 has its own, which can also compress.
+  [[maybe_unused]] static const bool ready =
+      H5Zfilter_avail(kLzfFilter) > 0 || H5Zregister(&lzf) >= 0;
 }
 
 Handle open_attribute(hid_t file, const std::string& key, const char* name) {

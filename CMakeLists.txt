@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(otdist VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OTDIST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OTDIST_BUILD_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
 option(OTDIST_WERROR "Treat warnings as errors" OFF)
 option(OTDIST_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -20,6 +21,10 @@ include(cmake/CompilerOptions.cmake)
 
 add_subdirectory(src)
 add_subdirectory(apps)
+if(OTDIST_BUILD_PYTHON)
+  add_subdirectory(apps/python)
+endif()
+include(cmake/Install.cmake)
 if(OTDIST_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

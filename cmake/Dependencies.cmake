@@ -8,4 +8,5 @@ find_package(nlohmann_json 3 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+# Debian packages LAPACKE apart. Other builds of OpenBLAS contain it.
+pkg_search_module(LAPACKE REQUIRED IMPORTED_TARGET lapacke openblas)

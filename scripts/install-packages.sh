@@ -6,9 +6,10 @@ source "$(dirname "$0")/common.sh"
 declare -A packages=(
   [build]="g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libeigen3-dev
            libopenblas-openmp-dev liblapacke-dev libhwy-dev libhdf5-dev liblzf-dev zlib1g-dev
-           libdeflate-dev libzip-dev libcsv-dev libfast-float-dev
+           libdeflate-dev libzip-dev libfast-float-dev
            libcli11-dev nlohmann-json3-dev libfmt-dev"
-  [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py chromium"
+  [test]="libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py chromium
+          python3-dev python3-venv"
   [slurm]="munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins python3-matplotlib"
   [sample]="dataset-fashion-mnist"
   [lint]="git clang-format-19 clang-tidy-22 libomp-22-dev python3-venv shellcheck"

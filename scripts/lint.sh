@@ -15,20 +15,22 @@ scripts/check-includes.sh
 files '*.sh' '*.sbatch' .ci/run | xargs shellcheck --external-sources --source-path=scripts
 
 say "ruff and mypy"
+python=$(test_python "$build_dir")
 [[ -x $tools/venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$tools/venv"
 "$tools/venv/bin/pip" install --quiet --requirement scripts/lint-requirements.txt
 "$tools/venv/bin/ruff" check
 "$tools/venv/bin/ruff" format --check --exclude '*.md'
-files '*.py' ':!tests' | xargs --no-run-if-empty "$tools/venv/bin/mypy" --strict
+files '*.py' '*.pyi' ':!tests' | xargs "$tools/venv/bin/mypy" --strict --python-executable "$python"
 
 # From version 22 it leaves system headers alone, which makes it three times as quick.
 say "clang-tidy"
-cmake -S . -B "$tools/cmake" --log-level=WARNING -DOTDIST_BUILD_TESTS=ON
+cmake -S . -B "$tools/cmake" --log-level=WARNING -DOTDIST_BUILD_TESTS=ON \
+  -DOTDIST_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python"
 # clang rejects GCC's omp.h, so LLVM's goes first, in a folder by itself.
 mkdir -p "$tools/include"
 ln -sf /usr/lib/llvm-22/lib/clang/22/include/omp.h "$tools/include"
 # Otherwise a file of vector kernels is read once for each instruction set.
-files "${@:-*.cpp}" | xargs --max-args=1 --max-procs="$(cores)" \
+files "${@:-*.cpp}" ':!examples' | xargs --max-args=1 --max-procs="$(cores)" \
   clang-tidy-22 -p "$tools/cmake" --quiet --extra-arg=-fno-caret-diagnostics \
   --extra-arg-before="-isystem$(realpath "$tools/include")" \
   --extra-arg=-Wno-deprecated-declarations --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-march=native

@@ -12,12 +12,13 @@ if [[ ${1:-} == --sanitize ]]; then
   export BUILD_DIR=${BUILD_DIR:-build-sanitize}
   scripts/build.sh -DOTDIST_BUILD_TESTS=ON -DOTDIST_SANITIZE=ON -DCMAKE_BUILD_TYPE=None "${@:2}"
   say "Testing under the address and undefined-behaviour sanitizers"
-  run_tests --parallel "$(cores)" --exclude-regex 'ranks-|^cli$|^faults$'
+  run_tests --parallel "$(cores)" --exclude-regex 'ranks-|^cli$|^faults$|^install$'
   # Open MPI leaves memory unfreed at exit.
   ASAN_OPTIONS=detect_leaks=0 run_tests --tests-regex 'ranks-3$|^cli$'
 else
   export BUILD_DIR=${BUILD_DIR:-build}
-  scripts/build.sh -DOTDIST_BUILD_TESTS=ON "$@"
+  python=$(test_python "$BUILD_DIR")
+  scripts/build.sh -DOTDIST_BUILD_TESTS=ON -DOTDIST_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "$@"
   say "Testing"
   run_tests --parallel "$(cores)"
 fi

@@ -37,3 +37,16 @@ add_test(NAME cli COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/cli --ignore ${f
 add_test(NAME faults COMMAND ${pytest} ${faults})
 set_tests_properties(cli faults PROPERTIES TIMEOUT 600 ENVIRONMENT
   "${mpi_environment};OTDIST=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/otdist;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(install PROPERTIES TIMEOUT 300 ENVIRONMENT
+  "${mpi_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+
+if(OTDIST_BUILD_PYTHON)
+  find_package(Python REQUIRED)
+  add_test(NAME python
+    COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python
+            --ignore ${CMAKE_CURRENT_SOURCE_DIR}/python/models)
+  set_tests_properties(python PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "${mpi_environment};OTDIST=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/otdist;MPIEXEC=${MPIEXEC_EXECUTABLE};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()

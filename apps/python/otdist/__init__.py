@@ -2,6 +2,10 @@
 
 import os
 
+# Before the compiled module, so that a conda environment's C++ runtime is the one that loads. The
+# system's may be too old for that environment's PyTorch.
+import numpy  # noqa: F401
+
 from otdist import _core
 from otdist._datasets import Dataset
 from otdist._embedding import embed

@@ -3,9 +3,9 @@
 #include <nanobind/stl/vector.h>
 
 #include "catalog/declarations.hpp"
+#include "core/words.hpp"
 #include "io/choice.hpp"
 #include "io/formats/formats.hpp"
-#include "io/text.hpp"
 #include "python/bindings.hpp"
 #include "python/inputs.hpp"
 
@@ -50,12 +50,12 @@ std::pair<Texts, Texts> table_columns(const nb::bytes& path) {
 Texts read_column(const nb::bytes& path, const std::string& key) {
   const std::unique_ptr<io::File> file = open_table(path);
   const io::Array* column = file->find(key);
-  if (column == nullptr) io::refuse(file->path(), "has no column " + io::shown(key));
+  if (column == nullptr) io::refuse(file->path(), "has no column " + shown(key));
   file->check(*column);
   Texts texts = io::read_values<std::string>(*file, *column, {0, column->rows()});
   for (std::size_t row = 0; row < texts.size(); ++row) {
-    if (!texts[row].empty() && io::is_utf8(texts[row])) continue;
-    io::refuse(file->path(), file->place(row) + ": column " + io::shown(key) +
+    if (!texts[row].empty() && is_utf8(texts[row])) continue;
+    io::refuse(file->path(), file->place(row) + ": column " + shown(key) +
                                  (texts[row].empty() ? " is empty; fill it in or remove the row"
                                                      : " is not UTF-8; save the file as UTF-8"));
   }

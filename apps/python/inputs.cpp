@@ -8,9 +8,9 @@
 #include <algorithm>
 
 #include "io/layout.hpp"
-#include "parallel/wire.hpp"
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/wire.hpp"
 #include "python/bindings.hpp"
 
 namespace otdist::python {
@@ -180,6 +180,7 @@ Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
   Opened opened;
   Dataset dataset;
   std::vector<Description> described;
+  Names ignored;
   agree_on_failure(comm, [&] {
     opened = open(operand, call);
     const auto is_empty = [](const io::Array& array) {
@@ -188,7 +189,9 @@ Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
     if (!opened.arrays) {
       described = {{{.source = opened.path}}};
     } else if (!std::ranges::all_of(opened.arrays->arrays(), is_empty)) {
-      dataset = source_in_memory(opened.arrays, options).read();
+      const Source source = source_in_memory(opened.arrays, options);
+      dataset = source.read();
+      ignored = source.layout().ignored;
       described = {{dataset.origin}};
     }
   });
@@ -200,6 +203,7 @@ Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
   if (any_rank(comm, opened.arrays == nullptr)) {
     throw InputError(dataset.origin.source + " is a path on some ranks only; pass it on all");
   }
+  std::ranges::move(all_join(comm, ignored), std::back_inserter(call.ignored_columns));
   return dataset;
 }
 

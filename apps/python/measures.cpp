@@ -67,7 +67,7 @@ nb::tuple compare(std::string_view name, nb::handle a, nb::handle b, const nb::d
                   bool all_label_pairs) {
   catalog::Settings settings = settings_of(given);
   Call call(running, settings);
-  const catalog::Job job = measure_named(name).configure(settings, cost_by(feature_cost, call));
+  catalog::Job job = measure_named(name).configure(settings, cost_by(feature_cost, call));
   if (all_label_pairs && !job.details_offered.all_label_pairs) {
     throw InputError("all_label_pairs needs transport between classes; leave it out");
   }
@@ -75,7 +75,9 @@ nb::tuple compare(std::string_view name, nb::handle a, nb::handle b, const nb::d
   Result result;
   call.run([&] {
     const Input first = input_of(a, job.read[0], call);
-    result = catalog::compare_sources(job, first, input_of(b, job.read[1], call), call.context);
+    const Input second = input_of(b, job.read[1], call);
+    job.ignored_in_memory = call.ignored_columns;
+    result = catalog::compare_sources(job, first, second, call.context);
     share_class_pairs(result, call.context.comm);
   });
   return nb::make_tuple(catalog::json_text(result, job.options), details_of(result));

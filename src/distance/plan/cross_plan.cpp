@@ -9,7 +9,8 @@ namespace {
 
 /// Leaving out this much moves no entropy by 0.001 nats.
 constexpr double kSlightMass = 5e-5;
-constexpr double kRoughlySlightMass = 2e-3;
+/// Leaving out this much is good enough for a summary, and saves it a sweep.
+constexpr double kRoughlySlightMass = 0.02;
 /// A sample aims for this many entries in each line, or this many in all if that is more.
 constexpr std::size_t kLeastPicks = 32;
 constexpr std::size_t kLeastEntries = std::size_t{1} << 20;

@@ -59,6 +59,7 @@ void Run::stop_if_requested() const {
 
 void Run::share_tasks(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> body) const {
   agree_on_failure(comm(), [&] {
+    heed_stop_request(0);  // The other threads may take every task.
     parallel_for(tasks, [&](std::size_t task, std::size_t thread) {
       heed_stop_request(thread);
       if (thread == 0) report(static_cast<double>(task) / static_cast<double>(tasks));

@@ -27,9 +27,12 @@ CostMatrix matrix_of(const Dataset& a, const Dataset& b, double p, otdist::Run& 
 class Recorder final : public TileConsumer {
  public:
   Recorder(const CostMatrix& matrix, double floor)
-      : floor_(floor), exponents(matrix.rows().size(), Vector(matrix.columns().size(), -kInfinity)) {}
+      : floor_(floor),
+        exponents(matrix.rows().size(), Vector(matrix.columns().size(), -kInfinity)) {}
 
-  [[nodiscard]] double floor(std::size_t /*row*/, std::size_t /*column*/) const override { return floor_; }
+  [[nodiscard]] double floor(std::size_t /*row*/, std::size_t /*column*/) const override {
+    return floor_;
+  }
 
   void take(const AnyTile& any, std::size_t /*thread*/) override {
     std::visit(
@@ -60,7 +63,9 @@ void expect_tiles_bracket_costs(const CostMatrix& matrix, Format format, otdist:
   // The allowance for int16 is four standard deviations, which a few entries in 10,000 exceed.
   const double excess = format == Format::int16 ? 0.25 : 0;
   const double roundoff = format == Format::float64 ? 1e-14 : 1e-6;
-  double worst = -kInfinity; double doubts = 0; double costs = 0;
+  double worst = -kInfinity;
+  double doubts = 0;
+  double costs = 0;
   for (std::size_t i = 0; i < matrix.rows().size(); ++i) {
     for (std::size_t j = 0; j < matrix.columns().size(); ++j) {
       const double truth = reader.cost(i, j);
@@ -68,10 +73,12 @@ void expect_tiles_bracket_costs(const CostMatrix& matrix, Format format, otdist:
       const double doubt = sweeper.features().doubt(i, j, tile, reader);
       const double outside = std::max(tile - truth, truth - tile - doubt);
       worst = std::max(worst, outside - excess * doubt - roundoff * truth);
-      doubts += doubt; costs += truth;
+      doubts += doubt;
+      costs += truth;
     }
   }
-  EXPECT_LE(worst, 0); EXPECT_LT(doubts, costs * (format == Format::int16 ? 2e-4 : 1e3 * roundoff));
+  EXPECT_LE(worst, 0);
+  EXPECT_LT(doubts, costs * (format == Format::int16 ? 2e-4 : 1e3 * roundoff));
 }
 
 TEST(Tiles, BracketThePlainCostsInEveryFormatAndInstructionSet) {
@@ -82,7 +89,8 @@ TEST(Tiles, BracketThePlainCostsInEveryFormatAndInstructionSet) {
     on_each_target([&] {
       for (const double p : {1.0, 2.0, 2.5}) {
         for (const Format format : {Format::int16, Format::float32, Format::float64}) {
-          SCOPED_TRACE(::testing::Message() << width << " " << p << " " << static_cast<int>(format));
+          SCOPED_TRACE(::testing::Message()
+                       << width << " " << p << " " << static_cast<int>(format));
           expect_tiles_bracket_costs(matrix_of(a, b, p, run), format, run);
         }
       }
@@ -107,7 +115,8 @@ TEST(Tiles, Int16ErrorsDoNotAddUpWhereAllFeaturesAreEqual) {
   for (std::size_t i = 0; i < 40; ++i) {
     for (std::size_t j = 0; j < 40; ++j) {
       const double shortfall = sweeper.features().shortfall(i, j);
-      EXPECT_NEAR(-recorder.exponents[i][j], EntryReader(matrix).cost(i, j) - shortfall / 2, 0.6 * shortfall);
+      EXPECT_NEAR(-recorder.exponents[i][j], EntryReader(matrix).cost(i, j) - shortfall / 2,
+                  0.6 * shortfall);
     }
   }
 }
@@ -122,7 +131,8 @@ TEST(SweepOnRanks, SkipsTilesButNoEntryAboveTheFloor) {
   for (const double shift : {4.0, 3.7}) {
     const auto slope = [&](const Rows& rows, double sign) {
       return tabulate(rows.size(), [&](std::size_t k) {
-        return rows.visit(k, [&](const auto* x) { return 2 * shift * (sign * (x[0] + x[1]) - shift / 2); });
+        return rows.visit(
+            k, [&](const auto* x) { return 2 * shift * (sign * (x[0] + x[1]) - shift / 2); });
       });
     };
     const Potentials sides{slope(matrix.rows().rows, -1), slope(matrix.columns().rows, 1)};
@@ -170,9 +180,10 @@ TEST(SweepOnRanks, ShowsEachPairOfASymmetricMatrixOnce) {
 void expect_sketch_accounts_for_plan(const CostMatrix& matrix, Format format, otdist::Run& run) {
   constexpr double kEpsilon = 8;
   Sweeper sweeper(matrix, format);
-  const Sampling sampling{.picks = 32,
-                          .floors = {Vector(matrix.rows().size(), kNoFloor), Vector(matrix.columns().size(), kNoFloor)},
-                          .depth = 30};
+  const Sampling sampling{
+      .picks = 32,
+      .floors = {Vector(matrix.rows().size(), kNoFloor), Vector(matrix.columns().size(), kNoFloor)},
+      .depth = 30};
   const Potentials zero{Vector(matrix.rows().piece.size()), Vector(matrix.columns().piece.size())};
   const Sketch sketch = draw_sketch(sweeper, zero, {.epsilon = kEpsilon}, sampling, run);
 
@@ -181,8 +192,9 @@ void expect_sketch_accounts_for_plan(const CostMatrix& matrix, Format format, ot
   EntryReader reader(matrix);
   for (std::size_t i = 0; i < matrix.rows().size(); ++i) {
     for (std::size_t j = 0; j < matrix.columns().size(); ++j) {
-      const double mass = matrix.rows().weights[i] * matrix.columns().weights[j] *
-                          std::exp((sides.rows[i] + sides.columns[j] - reader.cost(i, j)) / kEpsilon);
+      const double mass =
+          matrix.rows().weights[i] * matrix.columns().weights[j] *
+          std::exp((sides.rows[i] + sides.columns[j] - reader.cost(i, j)) / kEpsilon);
       plain.rows[i] += mass;
       plain.columns[j] += mass;
     }
@@ -212,10 +224,12 @@ TEST(SketchOnRanks, SumsAreThePlainOnesAndTheSampleIsUnbiased) {
 TEST(CloudOnRanks, CoarseningKeepsEveryClassMass) {
   otdist::Run run({.comm = world()});
   const Dataset whole = mixture({.rows = 900, .classes = 11, .weighted = true});
-  const Sample sample = prepare(share_of(whole), share_of(whole), {}, {.labels = LabelUse::classes}, run).a.all;
+  const Sample sample =
+      prepare(share_of(whole), share_of(whole), {}, {.labels = LabelUse::classes}, run).a.all;
   const Cloud cloud = coarsen(world(), make_cloud(world(), sample, sample.labels, 11), 8);
   Vector masses(11);
-  for (std::size_t k = 0; k < cloud.size(); ++k) masses[cloud.whole->label_ids[cloud.labels[k]]] += cloud.weights[k];
+  for (std::size_t k = 0; k < cloud.size(); ++k)
+    masses[cloud.whole->label_ids[cloud.labels[k]]] += cloud.weights[k];
   all_reduce(world(), masses);
   EXPECT_LT(cloud.total, 900 / 6);
   EXPECT_LT(deviation({}, masses, sample.classes.masses), 1e-14);

@@ -137,7 +137,7 @@ TEST(OtddOnRanks, SolvesOnlyTheLabelPairsThatCanMatter) {
 TEST(OtddOnRanks, StopsOnAllRanksWhenOneIsAsked) {
   int polls = 0;
   const Context context{.comm = world(),
-                        .stop_requested = [&] { return world().rank() == 0 && ++polls > 20; }};
+                        .stop_requested = [&] { return world().rank() == 0 && ++polls > 5; }};
   EXPECT_THROW(otdd(share_of(mixture(kA)), share_of(mixture(kB)), {}, context), Stopped);
 }
 

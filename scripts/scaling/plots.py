@@ -41,7 +41,7 @@ def draw_phases(axes: Any, timed: list[Row]) -> None:
 
 def write_plots(rows: list[Row], weak: bool, path: Path) -> None:
     try:
-        from matplotlib.figure import Figure  # type: ignore[import-untyped,unused-ignore]
+        from matplotlib.figure import Figure
     except ImportError:
         sys.exit("scaling: the table is written, but the plots need matplotlib")
     figure = Figure(figsize=(14, 8), layout="constrained")

@@ -1,7 +1,6 @@
 """What --out writes, read back as a user would."""
 
 import json
-import os
 import resource
 import signal
 
@@ -41,7 +40,9 @@ def check_plan(otdist, result, names=("a.h5", "b.h5")):
     assert features.sum() == pytest.approx(result["feature_cost"], abs=2e-3 * costs.sum())
 
     noise = 0.05 if attributes["plan"] == "sample" else 1e-3
-    for side, data, index, summary in zip("ab", (a, b), (rows, columns), result["datasets"]):
+    for side, data, index, summary in zip(
+        "ab", (a, b), (rows, columns), result["datasets"], strict=True
+    ):
         used = ~np.isnan(out[f"{side}/potential"])
         assert (len(used), used.sum()) == (len(data["labels"]), summary["rows"])
         weights = data.get("weights", 1) * used
@@ -80,7 +81,9 @@ def test_a_dense_plan_is_sampled(otdist, ranks):
     for name, rows in (("a.h5", 2000), ("b.h5", 2400)):
         otdist.write(name, features=random.normal(size=(rows, 2)), labels=np.arange(rows) % 4)
     options = ["--epsilon", "5", "--no-debias", "--out", "r.h5", "--plan"]
-    out, attributes = check_plan(otdist, otdist.result("otdd", "a.h5", "b.h5", *options, ranks=ranks))
+    out, attributes = check_plan(
+        otdist, otdist.result("otdd", "a.h5", "b.h5", *options, ranks=ranks)
+    )
     assert attributes["plan"] == "sample"
     assert len(out["plan/mass"]) < 2000 * 2400 / 2
 
@@ -90,7 +93,7 @@ def test_distant_class_pairs_are_solved_on_request(otdist):
     features = np.random.default_rng(3).normal(size=(60, 2)) + 50 * labels[:, None]
     names = np.array(["<b>", "é", "=1+1"], dtype=h5py.string_dtype())[labels]
     otdist.write("a.h5", features=features, labels=names)
-    otdist.write("b.h5", features=features + [3, 4], labels=names)
+    otdist.write("b.h5", features=features + np.array([3, 4]), labels=names)
     otdist.result("otdd", "a.h5", "b.h5", "--out", "r.h5")
     out, _ = read(otdist, "r.h5")
     assert list(out["a/classes"]) == ["<b>", "=1+1", "é"]
@@ -117,13 +120,13 @@ def test_other_measures_write_what_they_have(otdist):
 
 def test_a_bad_destination_is_refused_before_the_rows_are_read(otdist):
     otdist.write("b.h5", features=np.full((30, 5), np.nan), labels=np.arange(30) % 3)
-    os.symlink("a.h5", otdist.folder / "link.h5")
+    (otdist.folder / "link.h5").symlink_to("a.h5")
     before = (otdist.folder / "a.h5").read_bytes()
     assert "cannot be written" in otdist.error("otdd", "a.h5", "b.h5", "--out", "no/r.h5", ranks=2)
     assert "is the input" in otdist.error("otdd", "a.h5", "b.h5", "--out", "link.h5")
     assert "is the input" in otdist.error("otdd", "a.h5", "b.h5", "--out", "./b.h5")
     assert (otdist.folder / "a.h5").read_bytes() == before
-    assert sorted(os.listdir(otdist.folder)) == ["a.h5", "b.h5", "link.h5"]
+    assert sorted(path.name for path in otdist.folder.iterdir()) == ["a.h5", "b.h5", "link.h5"]
 
 
 def test_a_failed_write_leaves_the_earlier_file(otdist):
@@ -135,4 +138,4 @@ def test_a_failed_write_leaves_the_earlier_file(otdist):
     words = ["otdd", "a.h5", "b.h5", "--out", "r.h5", "--plan"]
     assert "r.h5" in otdist.error(*words, status=1, preexec_fn=limit_files)
     assert (otdist.folder / "r.h5").read_text() == "earlier"
-    assert sorted(os.listdir(otdist.folder)) == ["a.h5", "b.h5", "r.h5"]
+    assert sorted(path.name for path in otdist.folder.iterdir()) == ["a.h5", "b.h5", "r.h5"]

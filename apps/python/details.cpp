@@ -17,8 +17,8 @@ nb::object view(const T* first, std::size_t count, std::size_t step, nb::handle 
 template <class Item, class T>
 nb::object column(const std::vector<Item>& items, T Item::* member, nb::handle owner) {
   static_assert(sizeof(Item) % sizeof(T) == 0);
-  static const Item kNone;
-  const Item& first = items.empty() ? kNone : items.front();
+  static const Item none;
+  const Item& first = items.empty() ? none : items.front();
   return view(&(first.*member), items.size(), sizeof(Item) / sizeof(T), owner);
 }
 

@@ -39,6 +39,7 @@ std::vector<std::size_t> sorted_positions(const Communicator& comm, const std::v
   broadcast(comm, splitters);
 
   std::vector<int> sorters;
+  sorters.reserve(keys.size());
   for (const Key& key : keys) {
     sorters.push_back(
         static_cast<int>(std::ranges::upper_bound(splitters, key) - splitters.begin()));

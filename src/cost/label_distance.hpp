@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/interval.hpp"
+#include "cost/thin_factors.hpp"
 #include "data/rows.hpp"
 
 namespace otdist {
@@ -39,6 +40,10 @@ class LabelDistance {
   /// Collective. The points of `labels`, which differ from rank to rank, in their order.
   virtual LabelPoints points(Side side, std::span<const std::uint32_t> labels) = 0;
   [[nodiscard]] virtual double cap() const = 0;
+  /// Collective. For a second lower bound, if there are so many small classes that it may pay.
+  virtual ThinFactors thin_factors(Side /*side*/, std::span<const std::uint32_t> /*labels*/) {
+    return {};
+  }
 
   /// Whether the points give W² itself. If not, they bound it from below and `solve` finds it.
   [[nodiscard]] virtual bool closed_form() const = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/blas.hpp"
+#include "core/random.hpp"
 #include "core/sorted.hpp"
 
 namespace otdist {
@@ -22,6 +23,7 @@ LabelTable::LabelTable(Communicator comm, const GroundCost& ground, const Block&
   cap_ = distance_->cap();
   if (lazy_) {
     centre_points<float>();
+    if (!thin_bounds_pay()) rows_.thin = columns_.thin = {};
     take_known_pairs();
   } else {
     centre_points<double>();
@@ -61,6 +63,43 @@ double LabelTable::place_on_line(Side side, std::uint32_t label) const {
   return std::get<Buffer<double>>(labels.centred)[labels.place(label)] * line_scale_;
 }
 
+/// They cost as much as the features' product, so they must lift the points' bounds by more than
+/// those vary. Otherwise the points already rule out most pairs.
+bool LabelTable::thin_bounds_pay() const {
+  if (rows_.thin.labels.empty() || columns_.thin.labels.empty()) return false;
+  constexpr std::size_t kTrials = 256;
+  RandomStream random(0, 0);
+  double lift = 0;
+  double mean = 0;
+  double mean_square = 0;
+  for (std::size_t trial = 0; trial < kTrials; ++trial) {
+    const std::size_t row = random.bits() % rows_.thin.labels.size();
+    const std::size_t column = random.bits() % columns_.thin.labels.size();
+    const double plain =
+        rows_.points.points.squared_distance(row, columns_.points.points, column) / square(unit_);
+    lift += (thin_bounds(rows_.thin, {&row, 1}, columns_.thin, {&column, 1})[0] / square(unit_) -
+             plain) /
+            kTrials;
+    mean += plain / kTrials;
+    mean_square += square(plain) / kTrials;
+  }
+  return lift > 0 && square(lift) > mean_square - square(mean);
+}
+
+void LabelTable::fill_from_thin_factors(std::span<const LabelRun> rows,
+                                        std::span<const LabelRun> columns, Cells out) const {
+  const auto places = [](const SideLabels& side, std::span<const LabelRun> runs) {
+    std::vector<std::size_t> found(runs.size());
+    std::ranges::transform(runs, found.begin(),
+                           [&](const LabelRun& run) { return side.place(run.label); });
+    return found;
+  };
+  const std::vector<double> bounds =
+      thin_bounds(rows_.thin, places(rows_, rows), columns_.thin, places(columns_, columns));
+  for (std::size_t k = 0; k < bounds.size(); ++k)
+    out(k / columns.size(), k % columns.size()) = {cost_of(bounds[k]), State::bounded};
+}
+
 void LabelTable::take_known_pairs() {
   const std::vector<std::uint32_t> row_of = inverse(rows_.ids);
   const std::vector<std::uint32_t> column_of = inverse(columns_.ids);
@@ -83,6 +122,7 @@ LabelTable::SideLabels LabelTable::fetch(Side side, const Block& block) {
   }
   labels.points = distance_->points(side, present);
   labels.points.extras.resize(present.size());
+  labels.thin = distance_->thin_factors(side, present);
   return labels;
 }
 
@@ -147,7 +187,7 @@ void LabelTable::fill_from_points(std::span<const LabelRun> rows, std::span<cons
 
 void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> columns, bool tight,
                       Cells out) const {
-  if (rows.size() * columns.size() <= 16) {
+  if (rows.size() * columns.size() <= 16 && rows_.thin.labels.empty()) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (std::size_t j = 0; j < columns.size(); ++j)
         out(i, j) = cell({rows[i].label, columns[j].label});
@@ -156,6 +196,8 @@ void LabelTable::fill(std::span<const LabelRun> rows, std::span<const LabelRun> 
   }
   if (lazy_ && !tight) {
     std::fill_n(out.first, rows.size() * columns.size(), Cell{0, State::bounded});
+  } else if (!rows_.thin.labels.empty()) {
+    fill_from_thin_factors(rows, columns, out);
   } else if (lazy_) {
     fill_from_points<float>(rows, columns, out);
   } else {

@@ -63,6 +63,7 @@ class LabelTable {
     std::vector<std::uint32_t> ids;    ///< The caller's label for each of the cloud's.
     std::vector<std::int32_t> places;  ///< In `points`, or −1 for a label of other blocks.
     LabelPoints points;
+    ThinFactors thin;           ///< Empty unless their bounds are used.
     std::vector<double> norms;  ///< The points' squared distances from their common centre.
     /// Less that centre, in `unit_`s: floats for bounds, doubles for values.
     std::tuple<Buffer<float>, Buffer<double>> centred;
@@ -81,6 +82,9 @@ class LabelTable {
   void centre_points();
   /// Collective. Saved potentials may rely on the pairs that were solved when they were found.
   void take_known_pairs();
+  [[nodiscard]] bool thin_bounds_pay() const;
+  void fill_from_thin_factors(std::span<const LabelRun> rows, std::span<const LabelRun> columns,
+                              Cells out) const;
   SideLabels fetch(Side side, const Block& block);
   template <class Real>
   void fill_from_points(std::span<const LabelRun> rows, std::span<const LabelRun> columns,

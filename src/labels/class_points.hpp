@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cost/label_distance.hpp"
+#include "data/class_factors.hpp"
 #include "data/class_moments.hpp"
 #include "data/class_store.hpp"
 
@@ -20,6 +21,9 @@ struct ClassPoints {
 };
 
 using PointsOfBoth = std::array<ClassPoints, 2>;
+
+/// Collective. Nothing unless most classes have a low rank.
+ThinFactors thin_factors_of(const ClassFactors& factors, std::span<const std::uint32_t> labels);
 
 /// Collective. The means. With `add_variances`, each class's total variance is its extra.
 ClassPoints mean_points(const ClassMoments& moments, bool add_variances, const Communicator& comm);

@@ -12,11 +12,16 @@
 namespace otdist {
 namespace {
 
+/// With fewer label pairs, solving even all of them takes little time and memory.
+constexpr std::size_t kManyPairs = 250'000;
+
 /// Which datasets give a term its rows and its columns: 0 for A, 1 for B.
 struct Term {
   std::size_t rows;
   std::size_t columns;
 };
+
+using FactorsOfBoth = std::array<std::shared_ptr<const ClassFactors>, 2>;
 
 class ClassDistance final : public LabelDistance {
  public:
@@ -31,6 +36,12 @@ class ClassDistance final : public LabelDistance {
 
   LabelPoints points(Side side, std::span<const std::uint32_t> labels) override {
     return (*points_)[side == Side::row ? term_.rows : term_.columns].fetch(labels);
+  }
+  /// For the rows and the columns.
+  void offer_thin(FactorsOfBoth factors) { factors_ = std::move(factors); }
+  ThinFactors thin_factors(Side side, std::span<const std::uint32_t> labels) override {
+    return factors_[0] ? thin_factors_of(*factors_[side == Side::row ? 0 : 1], labels)
+                       : ThinFactors{};
   }
   [[nodiscard]] double cap() const override { return cap_; }
   [[nodiscard]] bool closed_form() const override { return !table_; }
@@ -48,6 +59,7 @@ class ClassDistance final : public LabelDistance {
   Term term_;
   double cap_;
   std::optional<PairTable> table_;
+  FactorsOfBoth factors_;
 };
 
 /// Builds the three terms for each kind of `Inner`.
@@ -57,14 +69,17 @@ struct Builder {
   const LabelAccuracy& accuracy;
   Run& run;
 
-  [[nodiscard]] LabelDistances terms(
-      PointsOfBoth points, double cap,
-      FunctionRef<std::unique_ptr<PairMethod>(Term)> method_for) const {
+  [[nodiscard]] LabelDistances terms(PointsOfBoth points, double cap,
+                                     FunctionRef<std::unique_ptr<PairMethod>(Term)> method_for,
+                                     FactorsOfBoth factors = {}) const {
     const auto shared = std::make_shared<const PointsOfBoth>(std::move(points));
     const auto make = [&](Term term) {
       return std::make_unique<ClassDistance>(shared, term, cap, method_for(term), run);
     };
-    return {make({0, 1}), make({0, 0}), make({1, 1})};
+    // A self term needs only the nearest classes, which any bound finds.
+    auto cross = make({0, 1});
+    if (a.classes.count() * b.classes.count() >= kManyPairs) cross->offer_thin(std::move(factors));
+    return {std::move(cross), make({0, 0}), make({1, 1})};
   }
 
   [[nodiscard]] LabelDistances closed_form(PointsOfBoth points, double cap = kInfinity) const {
@@ -102,9 +117,12 @@ struct Builder {
     // The distance between the covariances' diagonals bounds theirs from below.
     PointsOfBoth points = {ClassPoints{factors[0]->marginals()},
                            ClassPoints{factors[1]->marginals()}};
-    return terms(std::move(points), kInfinity, [&](Term term) {
-      return gaussian_pairs(factors[term.rows], factors[term.columns], options);
-    });
+    return terms(
+        std::move(points), kInfinity,
+        [&](Term term) {
+          return gaussian_pairs(factors[term.rows], factors[term.columns], options);
+        },
+        factors);
   }
 
   LabelDistances operator()(inner::Diagonal /*kind*/) const {

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "data/prepare.hpp"
+#include "labels/label_distances.hpp"
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
 #include "support/datasets.hpp"
@@ -132,6 +134,37 @@ TEST(OtddOnRanks, SolvesOnlyTheLabelPairsThatCanMatter) {
   Mixture b = a;
   b.seed = 2;
   EXPECT_LT(otdd_on_ranks(mixture(a), mixture(b)).run.label_pairs_solved, 120 * 120 / 4);
+}
+
+TEST(OtddOnRanks, SolvesFewPairsOfTinyClassesInManyDimensions) {
+  // Diagonal bounds rule out hardly any of these.
+  const Mixture a{.rows = 1800, .width = 64, .classes = 600, .seed = 1, .separation = 0.3};
+  const Mixture b{
+      .rows = 1900, .width = 64, .classes = 500, .seed = 2, .separation = 0.3, .weighted = true};
+  const Dataset x = mixture(a);
+  const Dataset y = mixture(b);
+  const OtddOptions options{.solver = {.debias = false}};
+  const Result result = otdd_on_ranks(x, y, options);
+  EXPECT_LT(result.run.label_pairs_solved, 600 * 500 / 5);
+
+  otdist::Run run({.comm = world()});
+  const PreparedPair data =
+      prepare(share_of(x), share_of(y), {}, {.labels = LabelUse::classes}, run);
+  const auto cross = class_distances(data.a.all, data.b.all, inner::Gaussian{},
+                                     {.relative = 1e-8, .absolute = 1}, run)
+                         .cross;
+  const std::vector<std::uint32_t> labels = {0, 7, 123, 450, 499};
+  const ThinFactors rows = cross->thin_factors(Side::row, labels);
+  const ThinFactors columns = cross->thin_factors(Side::column, labels);
+  const std::vector<std::size_t> places = {0, 1, 2, 3, 4};
+  const std::vector<double> bounds = thin_bounds(rows, places, columns, places);
+  std::vector<LabelPair> pairs(bounds.size());
+  for (std::size_t k = 0; k < pairs.size(); ++k) pairs[k] = {labels[k / 5], labels[k % 5]};
+  const std::vector<Interval> solved = cross->solve(pairs);
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    EXPECT_LE(bounds[k], solved[k].upper);
+    EXPECT_GT(bounds[k], 0.9 * solved[k].lower);
+  }
 }
 
 TEST(OtddOnRanks, StopsOnAllRanksWhenOneIsAsked) {

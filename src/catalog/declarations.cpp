@@ -103,10 +103,6 @@ void declare_inner(Binder& bind, Inner& method, double outer_p) {
   });
 }
 
-LabelUse label_use(const Inner& method) {
-  return std::holds_alternative<inner::Continuous>(method) ? LabelUse::targets : LabelUse::classes;
-}
-
 void declare_max_iterations(Binder& bind, std::int64_t& limit) {
   bind.value({"max-iterations", "N", "Stop here, with wider bounds and exit status 3"}, limit);
 }

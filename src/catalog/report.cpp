@@ -51,21 +51,6 @@ Json options_json(const Result& result, const std::vector<Option>& options) {
   return json;
 }
 
-Json dataset_json(const DatasetSummary& dataset) {
-  Json json;
-  json["source"] = dataset.source;
-  json["keys"]["features"] = json_of(value_of(dataset.features_key));
-  json["keys"]["labels"] = json_of(value_of(dataset.labels_key));
-  json["keys"]["weights"] = json_of(value_of(dataset.weights_key));
-  json["rows_read"] = dataset.rows_read;
-  json["rows"] = dataset.rows;
-  json["width"] = dataset.width;
-  json["classes"] = dataset.classes;
-  json["classes_dropped"] = dataset.classes_dropped;
-  json["variance"] = dataset.variance;
-  return json;
-}
-
 Json pair_json(const NamedPair& pair) {
   return {{"a", pair.a}, {"b", pair.b}, {"distance", pair.distance}, {"mass", pair.mass}};
 }
@@ -93,6 +78,21 @@ Json run_json(const RunSummary& run) {
 }
 
 }  // namespace
+
+Json dataset_json(const DatasetSummary& dataset) {
+  Json json;
+  json["source"] = dataset.source;
+  json["keys"]["features"] = json_of(value_of(dataset.features_key));
+  json["keys"]["labels"] = json_of(value_of(dataset.labels_key));
+  json["keys"]["weights"] = json_of(value_of(dataset.weights_key));
+  json["rows_read"] = dataset.rows_read;
+  json["rows"] = dataset.rows;
+  json["width"] = dataset.width;
+  json["classes"] = dataset.classes;
+  json["classes_dropped"] = dataset.classes_dropped;
+  json["variance"] = dataset.variance;
+  return json;
+}
 
 Json to_json(const Result& result, const std::vector<Option>& options) {
   Json json;

@@ -37,6 +37,8 @@ inline constexpr auto kResultFields = std::to_array<ResultField>({
 
 using Json = nlohmann::ordered_json;
 
+Json dataset_json(const DatasetSummary& dataset);
+
 /// `options` are those of the job that gave `result`.
 Json to_json(const Result& result, const std::vector<Option>& options);
 

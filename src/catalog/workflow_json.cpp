@@ -10,10 +10,6 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-Json dataset_json(const DatasetSummary& dataset) {
-  return to_json(Result{.datasets = {dataset}}, {})["datasets"][0];
-}
-
 /// `head`, then what belongs to this one run.
 Json with_result(Json head, const Result& result) {
   Json json = to_json(result, {});

@@ -16,6 +16,10 @@ namespace otdist {
 /// What a measure does with labels.
 enum class LabelUse : std::uint8_t { none, classes, targets };
 
+inline LabelUse label_use(const Inner& method) {
+  return std::holds_alternative<inner::Continuous>(method) ? LabelUse::targets : LabelUse::classes;
+}
+
 /// Whether a dataset's own labels play a part, in the measure or in choosing its rows.
 bool reads_labels(LabelUse use, const DataOptions::Side& options);
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <span>
 
+#include "data/feature_sums.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 
@@ -31,21 +32,10 @@ Rows unit_rows(const Rows& rows) {
 /// Collective.
 std::vector<double> feature_variances(const Communicator& comm, const Sample& sample) {
   const Rows& rows = sample.rows;
-  std::vector<std::vector<double>> sums(thread_count(), std::vector<double>(rows.width()));
-  parallel_ranges(rows.size(), row_grain(rows), [&](Range range, std::size_t part) {
-    std::vector<double> offset(rows.width());
-    std::vector<double> sum(rows.width());
-    for (std::size_t row = range.begin; row < range.end; ++row) {
-      rows.centred(row, sample.mean.data(), std::sqrt(sample.weights[row]), offset.data());
-      for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += square(offset[k]);
-    }
-    sums[part] = std::move(sum);
+  return sum_per_feature(comm, rows, [&](std::size_t row, double* out) {
+    rows.centred(row, sample.mean.data(), std::sqrt(sample.weights[row]), out);
+    for (double& offset : std::span(out, rows.width())) offset = square(offset);
   });
-  for (std::size_t part = 1; part < sums.size(); ++part) {
-    std::ranges::transform(sums[0], sums[part], sums[0].begin(), std::plus());
-  }
-  all_reduce(comm, sums[0]);
-  return sums[0];
 }
 
 /// Divides each feature by the root of its variance, and drops those without any.

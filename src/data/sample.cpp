@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "data/feature_sums.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 
@@ -22,21 +23,10 @@ std::vector<double> first_row(const Communicator& comm, const Rows& rows) {
 std::vector<double> weighted_mean(const Communicator& comm, const Sample& sample) {
   const Rows& rows = sample.rows;
   std::vector<double> mean = first_row(comm, rows);
-  std::vector<std::vector<double>> sums(thread_count(), std::vector<double>(rows.width()));
-  parallel_ranges(rows.size(), row_grain(rows), [&](Range range, std::size_t part) {
-    std::vector<double> offset(rows.width());
-    std::vector<double> sum(rows.width());
-    for (std::size_t row = range.begin; row < range.end; ++row) {
-      rows.centred(row, mean.data(), sample.weights[row], offset.data());
-      std::ranges::transform(sum, offset, sum.begin(), std::plus());
-    }
-    sums[part] = std::move(sum);
+  const std::vector<double> offset = sum_per_feature(comm, rows, [&](std::size_t row, double* out) {
+    rows.centred(row, mean.data(), sample.weights[row], out);
   });
-  for (std::size_t part = 1; part < sums.size(); ++part) {
-    std::ranges::transform(sums[0], sums[part], sums[0].begin(), std::plus());
-  }
-  all_reduce(comm, sums[0]);
-  std::ranges::transform(mean, sums[0], mean.begin(), std::plus());
+  std::ranges::transform(mean, offset, mean.begin(), std::plus());
   return mean;
 }
 

@@ -9,6 +9,7 @@
 #include "labels/targets.hpp"
 #include "otdist/error.hpp"
 
+#include "distance/result_values.hpp"
 #include "parallel/checkpoint.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/result_wire.hpp"
@@ -119,7 +120,7 @@ void DatasetTransport::resolve_defaults() {
   epsilon_ = exact ? 0 : solver.epsilon.value_or(kEpsilonPerScale * scale);
   refuse_unless_representable(euclidean, data_.a.all.variance + data_.b.all.variance > 0, 0);
   refuse_unless_representable(scale, scale > 0, epsilon_);
-  accuracy_ = {.tolerance = solver.tolerance.value_or(exact ? 1e-6 : 1e-4),
+  accuracy_ = {.tolerance = solver.resolved_tolerance(),
                .scale = scale,
                .max_iterations = solver.max_iterations,
                .precision = solver.feature_cost ? Precision::float64 : solver.precision};
@@ -225,9 +226,7 @@ void DatasetTransport::measure_cost() {
     cost = {cost.lower - (a.upper + b.upper) / 2, cost.upper - (a.lower + b.lower) / 2};
   }
   Result& result = data_.result;
-  result.lower_bound = std::max(cost.lower, 0.0);
-  result.upper_bound = std::max(cost.upper, 0.0);
-  result.cost = cost.lower > 0 ? cost.middle() : 0;
+  report_cost(cost, result);
   result.distance = std::pow(*result.cost, 1 / options_.p);
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "data/prepare.hpp"
+#include "distance/result_values.hpp"
 #include "labels/gaussian_pairs.hpp"
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
@@ -48,10 +49,8 @@ Result gaussian(const Dataset& a, const Dataset& b, const DataOptions& options,
   const Interval cost = table.solve(std::array{LabelPair{}})[0];
 
   result.measure = "gaussian";
-  result.cost = cost.lower > 0 ? cost.middle() : 0;
+  report_cost(cost, result);
   result.distance = std::sqrt(*result.cost);
-  result.lower_bound = cost.lower;
-  result.upper_bound = cost.upper;
   result.run = run.summary();
   return result;
 }

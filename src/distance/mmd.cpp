@@ -1,6 +1,7 @@
 #include "cost/kernel_sum.hpp"
 #include "data/prepare.hpp"
 #include "distance/check_options.hpp"
+#include "distance/result_values.hpp"
 #include "otdist/measures.hpp"
 #include "parallel/checkpoint.hpp"
 
@@ -50,10 +51,8 @@ Result mmd(const Dataset& a, const Dataset& b, const DataOptions& options, const
 
   Result& result = data.result;
   result.measure = "mmd";
-  result.cost = cost.lower > 0 ? cost.middle() : 0;
+  report_cost(cost, result);
   result.distance = std::sqrt(*result.cost);
-  result.lower_bound = std::max(cost.lower, 0.0);
-  result.upper_bound = std::max(cost.upper, 0.0);
   result.scale = data.a.outer.variance + data.b.outer.variance;
   result.run = run.summary();
   return result;

@@ -1,5 +1,6 @@
 #include "distance/check_options.hpp"
 #include "distance/dataset_transport.hpp"
+#include "distance/result_values.hpp"
 #include "otdist/measures.hpp"
 
 namespace otdist {
@@ -44,10 +45,9 @@ Result f_otce(const Dataset& source, const Dataset& target, const OtceOptions& o
 Result otce(const Dataset& source, const Dataset& target, const OtceOptions& options,
             const Context& context) {
   Result result = f_otce(source, target, options, context);
-  const auto& [domain, task, constant] = options.coefficients;
   result.measure = "otce";
   result.domain_difference = result.linear_cost;
-  result.score = domain * *result.domain_difference + task * *result.task_difference + constant;
+  result.score = score_of(result, options.coefficients);
   return result;
 }
 

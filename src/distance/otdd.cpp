@@ -7,9 +7,7 @@ namespace otdist {
 Result otdd(const Dataset& a, const Dataset& b, const OtddOptions& options,
             const Context& context) {
   check(options);
-  const bool regression = std::holds_alternative<inner::Continuous>(options.inner);
-  DatasetTransport transport(a, b, options, regression ? LabelUse::targets : LabelUse::classes,
-                             context);
+  DatasetTransport transport(a, b, options, label_use(options.inner), context);
   transport.measure_cost();
   return transport.result("otdd");
 }

@@ -25,11 +25,7 @@ struct Plan {
   Names paths;
   std::string inside;
   Shard first;
-  Names features;
-  std::string labels;
-  std::string weights;
-  bool labels_elsewhere = false;
-  bool weights_elsewhere = false;
+  Choice keys;
   Axes row_shape;
   Names column_names;
   Names common_keys;
@@ -38,9 +34,9 @@ struct Plan {
   std::size_t one_hot_width = 0;
 
   auto fields() {
-    return std::tie(paths, inside, first, features, labels, weights, labels_elsewhere,
-                    weights_elsewhere, row_shape, column_names, common_keys, ignored, model,
-                    one_hot_width);
+    return std::tie(paths, inside, first, keys.features, keys.labels, keys.weights,
+                    keys.labels_elsewhere, keys.weights_elsewhere, row_shape, column_names,
+                    common_keys, ignored, model, one_hot_width);
   }
 };
 
@@ -79,7 +75,7 @@ class Surveyor {
   bool plan_from(File& file) {
     if (is_vacant(file)) return false;
     decide(file);
-    const Array* labels = file.find(plan.labels);
+    const Array* labels = file.find(plan.keys.labels);
     if (labels != nullptr && labels->rows() > 1) plan.one_hot_width = labels->width();
     plan.first = inspect(file);
     return plan.first.rows > 0;
@@ -92,13 +88,16 @@ class Surveyor {
       inspect_features(file, shard);
       if (shard.rows == 0) return shard;
     } else {
-      const Array& array = require(file, role_ == Role::labels ? plan.labels : plan.weights);
+      const Array& array =
+          require(file, role_ == Role::labels ? plan.keys.labels : plan.keys.weights);
       shard.rows = lies_flat(array, array.width()) ? array.width() : array.rows();
     }
-    if (!plan.weights.empty()) inspect_per_row(Role::weights, file, plan.weights, shard.rows);
+    if (!plan.keys.weights.empty()) {
+      inspect_per_row(Role::weights, file, plan.keys.weights, shard.rows);
+    }
     try {
-      if (!plan.labels.empty()) {
-        shard.label_form = inspect_per_row(Role::labels, file, plan.labels, shard.rows);
+      if (!plan.keys.labels.empty()) {
+        shard.label_form = inspect_per_row(Role::labels, file, plan.keys.labels, shard.rows);
       }
     } catch (const InputError&) {
       if (options_.need_labels || !options_.labels.empty()) throw;
@@ -118,16 +117,12 @@ class Surveyor {
 
   void decide(File& file) {
     if (role_ != Role::features) {
-      (role_ == Role::labels ? plan.labels : plan.weights) = choose_for(role_, file, plan.inside);
+      (role_ == Role::labels ? plan.keys.labels : plan.keys.weights) =
+          choose_for(role_, file, plan.inside);
       return;
     }
-    const Choice choice = choose(file, plan.inside, options_);
+    plan.keys = choose(file, plan.inside, options_);
     plan.first.path = file.path();
-    plan.features = choice.features;
-    plan.labels = choice.labels;
-    plan.weights = choice.weights;
-    plan.labels_elsewhere = choice.labels_elsewhere;
-    plan.weights_elsewhere = choice.weights_elsewhere;
     plan.row_shape = row_shape_in(file);
     plan.column_names = column_names_in(file);
     for (const std::string& name : options_.ignore_columns) {
@@ -137,7 +132,7 @@ class Surveyor {
       if (std::ranges::any_of(file.arrays(), is_it)) plan.ignored.push_back(folded(name));
     }
     plan.common_keys = keys_to_agree_on(file, plan.inside, options_);
-    plan.model = file.model(require(file, plan.features.front()));
+    plan.model = file.model(require(file, plan.keys.features.front()));
   }
 
   [[nodiscard]] const Array& require(const File& file, const std::string& key) const {
@@ -154,27 +149,29 @@ class Surveyor {
   }
 
   [[nodiscard]] Axes row_shape_in(const File& file) const {
-    const auto first = require(file, plan.features.front()).row_shape();
-    if (plan.features.size() == 1 && !first.empty()) return {first.begin(), first.end()};
+    const auto first = require(file, plan.keys.features.front()).row_shape();
+    if (plan.keys.features.size() == 1 && !first.empty()) return {first.begin(), first.end()};
     std::size_t width = 0;
-    for (const std::string& key : plan.features) width += require(file, key).width();
+    for (const std::string& key : plan.keys.features) width += require(file, key).width();
     return {width};
   }
 
   [[nodiscard]] Names column_names_in(File& file) const {
-    const Array& first = require(file, plan.features.front());
-    if (!first.is_column) return plan.features.size() == 1 ? file.column_names(first) : Names();
-    if (!file.keys_are_names() || row_shape_in(file) != Axes{plan.features.size()}) return {};
+    const Array& first = require(file, plan.keys.features.front());
+    if (!first.is_column) {
+      return plan.keys.features.size() == 1 ? file.column_names(first) : Names();
+    }
+    if (!file.keys_are_names() || row_shape_in(file) != Axes{plan.keys.features.size()}) return {};
     Names names;
-    for (const std::string& key : plan.features) names.emplace_back(require(file, key).name());
+    for (const std::string& key : plan.keys.features) names.emplace_back(require(file, key).name());
     return names;
   }
 
   void inspect_features(File& file, Shard& shard) const {
-    const Array& first = require(file, plan.features.front());
+    const Array& first = require(file, plan.keys.features.front());
     shard.rows = first.rows();
     shard.feature_type = first.type;
-    for (const std::string& key : plan.features) {
+    for (const std::string& key : plan.keys.features) {
       const Array& array = require(file, key);
       file.check(array);
       if (array.rows() != shard.rows) {
@@ -261,7 +258,7 @@ Series survey_series(Surveyor& surveyor, const std::string& source, const Commun
       shards.push_back(path == plan.first.path ? plan.first : surveyor.inspect(*open_file(path)));
     }
   });
-  Series series{source, plan.features, plan.labels, plan.weights,
+  Series series{source, plan.keys.features, plan.keys.labels, plan.keys.weights,
                 wire::all_join(comm, std::move(shards))};
   std::size_t rows = 0;
   for (Shard& shard : series.shards) shard.first_row = std::exchange(rows, rows + shard.rows);
@@ -341,17 +338,19 @@ Source::Layout layout_of(const Series& features, const Plan& plan, const ReadOpt
                         .labels_optional = !options.need_labels && options.labels.empty()};
   Origin& origin = layout.origin;
   origin.source = features.source;
-  origin.labels_key = plan.labels;
-  origin.weights_key = plan.weights;
+  origin.labels_key = plan.keys.labels;
+  origin.weights_key = plan.keys.weights;
   origin.model = plan.model;
   origin.row_shape = plan.row_shape;
   origin.column_names = plan.column_names;
   layout.ignored = plan.ignored;
   drop_columns(options.ignore_columns, layout);
   describe_features(layout.series.front(), layout);
-  if (plan.weights_elsewhere) add_series(Role::weights, options.weights, options, comm, layout);
-  if (plan.labels_elsewhere) add_series(Role::labels, options.labels, options, comm, layout);
-  Series& labelled = plan.labels_elsewhere ? layout.series.back() : layout.series.front();
+  if (plan.keys.weights_elsewhere) {
+    add_series(Role::weights, options.weights, options, comm, layout);
+  }
+  if (plan.keys.labels_elsewhere) add_series(Role::labels, options.labels, options, comm, layout);
+  Series& labelled = plan.keys.labels_elsewhere ? layout.series.back() : layout.series.front();
   layout.label_form = common_form(labelled);
   if (layout.label_form == LabelForm::none) labelled.labels = origin.labels_key = "";
   return layout;
@@ -371,7 +370,8 @@ Source::Layout survey(const std::shared_ptr<File>& arrays, const ReadOptions& op
   if (!surveyor.plan_from(*arrays)) refuse(arrays->path(), "has no rows; give at least one");
   const Plan& plan = surveyor.plan;
   Source::Layout layout = layout_of(
-      {arrays->path(), plan.features, plan.labels, plan.weights, {plan.first}}, plan, options, {});
+      {arrays->path(), plan.keys.features, plan.keys.labels, plan.keys.weights, {plan.first}}, plan,
+      options, {});
   layout.in_memory = arrays;
   return layout;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "distance/result_values.hpp"
 #include "otdist/error.hpp"
 #include "parallel/threads.hpp"
 #include "workflow/memory_check.hpp"

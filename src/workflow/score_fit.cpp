@@ -7,6 +7,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/words.hpp"
+#include "distance/result_values.hpp"
 #include "otdist/error.hpp"
 
 namespace otdist {
@@ -104,11 +105,6 @@ std::vector<std::optional<double>> accuracies_of(std::span<const std::string> so
     throw InputError("--fit has one accuracy for all sources, which ranks none; leave it out");
   }
   return accuracies;
-}
-
-double score_of(const Result& result, const std::array<double, 3>& coefficients) {
-  return coefficients[0] * *result.domain_difference + coefficients[1] * *result.task_difference +
-         coefficients[2];
 }
 
 Ranking::Fit fit_scores(std::span<Ranking::Entry> entries) {

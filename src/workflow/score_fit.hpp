@@ -18,6 +18,4 @@ std::vector<std::optional<double>> accuracies_of(std::span<const std::string> so
 /// entries the scores that follow.
 Ranking::Fit fit_scores(std::span<Ranking::Entry> entries);
 
-double score_of(const Result& result, const std::array<double, 3>& coefficients);
-
 }  // namespace otdist

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "data/rows.hpp"
+#include "parallel/threads.hpp"
+
+namespace otdist {
+
+/// Collective. For each feature, the sum over all ranks' rows of what `term(row, out)` writes.
+std::vector<double> sum_per_feature(const Communicator& comm, const Rows& rows,
+                                    FunctionRef<void(std::size_t, double*)> term);
+
+}  // namespace otdist

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "data/prepare.hpp"
+#include "distance/check_options.hpp"
 #include "distance/result_values.hpp"
 #include "labels/gaussian_pairs.hpp"
 #include "otdist/error.hpp"
@@ -38,6 +39,7 @@ std::shared_ptr<const ClassFactors> fit(Sample sample, const DatasetSummary& sum
 
 Result gaussian(const Dataset& a, const Dataset& b, const DataOptions& options,
                 const Context& context) {
+  check(options);
   Run run(context);
   PreparedPair data = prepare(a, b, options, {}, run);
   Result& result = data.result;

@@ -7,6 +7,7 @@
 #include "catalog/memory_needs.hpp"
 #include "distance/check_options.hpp"
 #include "otdist/error.hpp"
+#include "otdist/measures.hpp"
 
 namespace otdist::catalog {
 namespace {
@@ -126,6 +127,14 @@ TEST(Options, MalformedOrOutOfRangeAreRefusedByName) {
   EXPECT_THAT(refusal(declare_sotdd, {{"moments", "0"}}), HasSubstr("--moments"));
   EXPECT_THAT(refusal([] { check(TransportOptions{.p = INFINITY}); }), HasSubstr("--p"));
   EXPECT_THAT(refusal([] { check(SolverOptions{.epsilon = NAN}); }), HasSubstr("--epsilon"));
+}
+
+TEST(Options, AreCheckedInADirectCallToo) {
+  const std::array values{0.0, 1.0, 3.0};
+  const Dataset rows{.features = Features::view(values.data(), values.size(), 1)};
+  const DataOptions options{.a = {.min_class_size = 0}};
+  EXPECT_THAT(refusal([&] { gaussian(rows, rows, options); }), HasSubstr("--min-class-size must"));
+  EXPECT_THAT(refusal([&] { mmd(rows, rows, options); }), HasSubstr("--min-class-size must"));
 }
 
 TEST(Options, SizesTakeTheUsualSpellings) {

@@ -62,6 +62,30 @@ void share_class_pairs(Result& result, const Communicator& comm) {
   result.details = std::make_shared<const Details>(std::move(details));
 }
 
+/// What the JSON is made from. That takes longer than a small problem, so it waits until asked for.
+struct Answer {
+  Result result;
+  std::vector<catalog::Option> options;
+};
+
+std::string json_of(const nb::capsule& kept) {
+  const auto* answer = static_cast<const Answer*>(kept.data());
+  return catalog::json_text(answer->result, answer->options);
+}
+
+/// The fields of the package's `Outcome`.
+nb::tuple outcome_of(Result result, std::vector<catalog::Option> options) {
+  nb::dict numbers;
+  numbers["converged"] = result.converged;
+  for (const auto& [name, field] : catalog::kResultFields) {
+    if (result.*field) numbers[nb::str(name.data(), name.size())] = *(result.*field);
+  }
+  const nb::object details = details_of(result);
+  const nb::capsule answer(new Answer{std::move(result), std::move(options)},
+                           [](void* kept) noexcept { delete static_cast<Answer*>(kept); });
+  return nb::make_tuple(numbers, answer, details);
+}
+
 nb::tuple compare(std::string_view name, nb::handle a, nb::handle b, const nb::dict& given,
                   nb::handle running, nb::handle feature_cost, bool detailed,
                   bool all_label_pairs) {
@@ -80,7 +104,7 @@ nb::tuple compare(std::string_view name, nb::handle a, nb::handle b, const nb::d
     result = catalog::compare_sources(job, first, second, call.context);
     share_class_pairs(result, call.context.comm);
   });
-  return nb::make_tuple(catalog::json_text(result, job.options), details_of(result));
+  return outcome_of(std::move(result), std::move(job.options));
 }
 
 std::vector<double> weights_of(const std::optional<Doubles<1>>& histogram) {
@@ -105,7 +129,7 @@ nb::tuple solve_matrix(const Doubles<2>& cost, const std::optional<Doubles<1>>& 
     result = solve(Features::view(cost.data(), cost.shape(0), cost.shape(1)), weights_of(a),
                    weights_of(b), options, call.context);
   });
-  return nb::make_tuple(catalog::json_text(result, bind.options()), details_of(result));
+  return outcome_of(std::move(result), bind.options());
 }
 
 nb::list solve_options() {
@@ -125,6 +149,7 @@ void bind_measures(nb::module_& module) {
   });
   module.def("compare", compare, any, any, any, any, any, nb::arg().none(), any, any);
   module.def("solve", solve_matrix, any, nb::arg().none(), nb::arg().none(), any, any, any);
+  module.def("json_of", json_of);
   module.def("solve_options", solve_options);
 }
 

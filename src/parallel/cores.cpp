@@ -26,7 +26,11 @@ std::ptrdiff_t ranks_on_same_cores(const Communicator& node) {
   });
 }
 
-double cpus_allowed() { return std::min(std::ceil(ControlGroups().cpus()), slurm_cpus()); }
+double cpus_allowed() {
+  // Read once: the files take longer than a small problem does.
+  static const double quota = std::ceil(ControlGroups().cpus());
+  return std::min(quota, slurm_cpus());
+}
 
 }  // namespace
 

@@ -126,7 +126,9 @@ def test_what_a_measure_lacks_is_an_error(a, b):
 
 def test_results_pickle(a, b):
     result = otdist.otdd(a, b)
-    assert pickle.loads(pickle.dumps(result)).distance == result.distance
+    copy = pickle.loads(pickle.dumps(result))  # Before anything has asked for the whole report.
+    assert copy.to_dict() == result.to_dict()
+    assert copy.distance == result.distance == result.to_dict()["distance"]
     assert repr(result).startswith("Result(measure='otdd', converged=True, distance=")
 
 

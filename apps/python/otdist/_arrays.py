@@ -59,8 +59,15 @@ def _numbers_if_possible(objects: NDArray[Any]) -> NDArray[Any]:
     return numbers.reshape(objects.shape + numbers.shape[1:])
 
 
+def is_plain(values: object) -> bool:
+    """A NumPy array of real numbers: the usual input, which needs no converting."""
+    return type(values) is np.ndarray and values.dtype.kind in "fiub"
+
+
 def dense(values: Any) -> NDArray[Any]:
     """Without a copy where there can be none. Missing numbers become NaN."""
+    if is_plain(values):
+        return np.asarray(values)
     if is_a(values, "torch", "Tensor"):
         tensor = values.detach().cpu().to_dense()
         # NumPy has no bfloat16 or float8.
@@ -91,8 +98,8 @@ class Array:
 
     @classmethod
     def of(cls, key: str, values: Any, *, is_column: bool = False) -> Array:
-        if isinstance(values, Rows):
-            return cls(key, values)
+        if is_plain(values) or isinstance(values, Rows):
+            return cls(key, values, is_column)
         if is_a(values, "scipy.sparse", "sparray", "spmatrix"):
             return cls(key, _SparseRows(values))
         try:

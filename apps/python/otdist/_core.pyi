@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from otdist._datasets import Operand
 from otdist._options import Running
+from otdist._results import Outcome
 
 _Settings: TypeAlias = dict[str, bytes]
-_Outcome: TypeAlias = tuple[str, dict[str, Any] | None]
 _Options: TypeAlias = list[tuple[Any, ...]]
 
 version: str
@@ -26,7 +26,8 @@ def compare(
     detailed: bool,
     all_label_pairs: bool,
     /,
-) -> _Outcome: ...
+) -> Outcome: ...
+def json_of(answer: object, /) -> str: ...
 def solve_options() -> _Options: ...
 def solve(
     cost: NDArray[Any],
@@ -36,7 +37,7 @@ def solve(
     running: Running,
     detailed: bool,
     /,
-) -> _Outcome: ...
+) -> Outcome: ...
 def workflow_options(name: str, /) -> _Options: ...
 def run_workflow(
     name: str,

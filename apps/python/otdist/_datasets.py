@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from otdist._arrays import Array, Arrays, dense, has_names, is_a
+from otdist._arrays import Array, Arrays, dense, has_names, is_a, is_plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +103,8 @@ def _is_batch(data: Any) -> bool:
 
 
 def arrays_of(data: DatasetLike, name: str) -> Arrays:
+    if is_plain(data):
+        return Arrays([Array("features", data)])
     if isinstance(data, Dataset | Arrays):
         return _of_dataset(data) if isinstance(data, Dataset) else data
     if isinstance(data, tuple) or _is_batch(data):

@@ -22,7 +22,7 @@ from otdist._options import (
     options_of,
     settings_of,
 )
-from otdist._results import Details, Result, warn_unless_converged
+from otdist._results import Details, Outcome, Result, warn_unless_converged
 
 FeatureCost: TypeAlias = Callable[[NDArray[np.float64], NDArray[np.float64]], ArrayLike]
 
@@ -52,17 +52,16 @@ def _same_problem(first: Result, second: Result) -> bool:
     )
 
 
-def _result_of(run: Callable[[bool], tuple[str, Details | None]], details: bool | None) -> Result:
+def _result_of(run: Callable[[bool], Outcome], details: bool | None) -> Result:
     """Details take further passes over the costs, so by default they wait until they are read."""
 
     def run_again(first: Result) -> Details:
-        text, found = run(True)
-        if found is None or not _same_problem(first, Result(text, None)):
+        _, _, found = outcome = run(True)
+        if found is None or not _same_problem(first, Result(outcome, None)):
             raise ValueError("the data changed since the call; call again with details=True")
         return found
 
-    text, found = run(bool(details))
-    return Result(text, run_again if details is None else found)
+    return Result(run(bool(details)), run_again if details is None else None)
 
 
 def _checked(feature_cost: FeatureCost) -> FeatureCost:
@@ -103,7 +102,7 @@ def measure(name: str) -> Measure:
         elif details is None and (comm is not None or not has_plan):
             details = False  # Reading an attribute must not be collective.
 
-        def run(detailed: bool) -> tuple[str, Details | None]:
+        def run(detailed: bool) -> Outcome:
             return _core.compare(
                 name, *operands, settings, running, cost, detailed, bool(all_label_pairs)
             )

@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from otdist import _core
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Details = dict[str, Any]
 Floats = NDArray[np.float64]
+Outcome = tuple[dict[str, Any], object, Details | None]
+"""A measure's numbers, what `_core.json_of` makes its whole report from, and any details."""
 
 
 class ConvergenceWarning(RuntimeWarning):
@@ -32,7 +36,14 @@ class Report:
     run: dict[str, Any]
 
     def __init__(self, text: str) -> None:
-        self._fields: dict[str, Any] = json.loads(text)
+        self._text: Callable[[], str] = lambda: text
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return dict(json.loads(self._text()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fields": self._fields, "_text": None}
 
     def to_dict(self) -> dict[str, Any]:
         return dict(self._fields)
@@ -40,7 +51,7 @@ class Report:
     if not TYPE_CHECKING:  # So that a type checker still catches a misspelt name.
 
         def __getattr__(self, name):
-            fields = vars(self).get("_fields", {})
+            fields = {} if name.startswith("_") else self._fields
             if name not in fields:
                 raise AttributeError(f"the result of {fields.get('measure')} has no {name}")
             return fields[name]
@@ -83,12 +94,15 @@ class Result(Report):
     task_difference: float
     datasets: list[dict[str, Any]]
 
-    def __init__(self, text: str, details: Details | Callable[[Result], Details] | None) -> None:
-        super().__init__(text)
-        self._details = details
+    def __init__(self, outcome: Outcome, find_details: Callable[[Result], Details] | None) -> None:
+        numbers, answer, details = outcome
+        vars(self).update(numbers)
+        self._text = lambda: _core.json_of(answer)
+        self._details = find_details or details
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_details": None if callable(self._details) else self._details}
+        details = None if callable(self._details) else self._details
+        return super().__getstate__() | {"_details": details}
 
     def _detail(self, name: str) -> Any:
         if callable(self._details):

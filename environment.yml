@@ -1,4 +1,4 @@
-# All that otdist needs to build and run, without root. See docs/install.md.
+# All that otdist needs to build and run, without root. See docs/start.md.
 name: otdist
 channels:
   - conda-forge

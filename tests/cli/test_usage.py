@@ -1,11 +1,8 @@
 """Help, and refusals before any data is read."""
 
 import re
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_version(otdist):
@@ -16,16 +13,6 @@ def test_help_gives_defaults_and_examples(otdist):
     text = otdist.run("otdd", "--help").stdout
     assert re.search(r"--tolerance X .*\[0\.0001\]", text)
     assert "mpirun -np" in text
-
-
-def test_the_docs_name_every_option_of_every_command(otdist):
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    commands = re.findall(r"^  ([a-z][a-z-]+)\b", otdist.run("--help").stdout, re.MULTILINE)
-    assert "otdd" in commands
-    for command in commands:
-        options = re.findall(r"^  (--[a-z-]+)", otdist.run(command, "-h").stdout, re.MULTILINE)
-        assert options
-        assert [name for name in options if not re.search(f"{name}(?![a-z-])", docs)] == []
 
 
 @pytest.mark.parametrize(

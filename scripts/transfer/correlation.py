@@ -48,7 +48,9 @@ def p_value(predictions: Floats, gains: Floats) -> float:
 
 
 def gain_of_first_choice(predictions: Floats, gains: Floats) -> float:
-    return float(np.take_along_axis(gains, predictions.argmax(axis=-1)[..., None], -1).mean())
+    """Sources that tie for first count alike."""
+    is_first = predictions == predictions.max(axis=-1, keepdims=True)
+    return float(gains.mean(axis=-1, where=is_first).mean())
 
 
 def from_other_seeds(gains: Floats) -> Floats:

@@ -9,7 +9,7 @@ import torch
 from findings import Findings, correlations_table, gains_table
 from images import read_idx, read_omniglot, read_usps
 from network import fine_tuned_accuracy, new_body, outputs, pretrained
-from predictors import on_features, on_pixels
+from predictors import on_features, on_pixels, shares_a_label
 from tasks import Source, Target, Task, deal
 
 
@@ -32,6 +32,7 @@ def trial(source: Source, targets: dict[str, Target], seed: int) -> list[dict[st
     body = pretrained(new_body(seed), source.task, seed)
     return [
         {"accuracy": fine_tuned_accuracy(body, target, seed)}
+        | {"shares a label": shares_a_label(source.task, target.train)}
         | on_pixels(source.task, target.train)
         | on_features(outputs(body, source.task), outputs(body, target.train))
         for target in targets.values()

@@ -11,8 +11,12 @@ DISTANCES = ("otdd", "sotdd", "jdot", "sinkhorn", "wasserstein", "sliced", "fid"
 SCORES = ("otce", "f-otce", "jc-otce")
 
 
+def shares_a_label(source: Task, target: Task) -> bool:
+    return bool(np.isin(source.labels, target.labels).any())
+
+
 def prediction(measure: str, source: Task, target: Task) -> float:
-    if measure == "jdot" and not np.isin(source.labels, target.labels).any():
+    if measure == "jdot" and not shares_a_label(source, target):
         return -math.inf  # jdot refuses such a source, which leaves it last.
     result: otdist.Result = getattr(otdist, measure.replace("-", "_"))(source, target, threads=1)
     return result.score if measure in SCORES else -result.distance

@@ -3,6 +3,7 @@ project(otdist VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OTDIST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(OTDIST_BUILD_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
+option(OTDIST_LINK_ARCHIVES "Link HDF5 and LAPACKE into the command, where they have archives" ON)
 option(OTDIST_WERROR "Treat warnings as errors" OFF)
 option(OTDIST_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 

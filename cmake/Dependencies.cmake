@@ -10,3 +10,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 # Debian packages LAPACKE apart. Other builds of OpenBLAS contain it.
 pkg_search_module(LAPACKE REQUIRED IMPORTED_TARGET lapacke openblas)
+
+# A serial or a parallel HDF5 will do: each file is opened by one process at a time.
+find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
+find_package(FastFloat REQUIRED)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libdeflate liblzf libzip)

@@ -9,7 +9,8 @@ add_library(otdist_internal INTERFACE)
 target_include_directories(otdist_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(otdist_internal INTERFACE
   Eigen3::Eigen PkgConfig::OpenBLAS PkgConfig::LAPACKE OpenMP::OpenMP_CXX
-  hwy::hwy hwy::hwy_contrib fmt::fmt nlohmann_json::nlohmann_json)
+  hwy::hwy hwy::hwy_contrib fmt::fmt nlohmann_json::nlohmann_json
+  HDF5::HDF5 ZLIB::ZLIB Iconv::Iconv FastFloat::fast_float PkgConfig::Codecs)
 target_compile_definitions(otdist_internal INTERFACE
   EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE
   HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
@@ -18,5 +19,4 @@ target_include_directories(otdist PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(otdist PUBLIC cxx_std_20)
 target_link_libraries(otdist PUBLIC MPI::MPI_CXX PRIVATE otdist_internal)
 
-include(io/Dependencies.cmake)
 include(catalog/page/Embed.cmake)

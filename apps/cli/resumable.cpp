@@ -9,7 +9,6 @@
 #include "cli/terminal.hpp"
 #include "io/checkpoint_folder.hpp"
 #include "otdist/error.hpp"
-#include "otdist/version.hpp"
 #include "parallel/agreement.hpp"
 
 namespace otdist::cli {
@@ -20,7 +19,7 @@ constexpr std::array<std::string_view, 6> kFreeOptions = {"out",    "plan", "all
                                                           "report", "csv",  "max-iterations"};
 
 io::CheckpointFolder::Identity identity_of(const CommandLine& line) {
-  std::vector identity = {fmt::format("otdist {}", version()), std::string(line.command->name)};
+  std::vector identity = {std::string(line.command->name)};
   for (const auto& [name, text] : line.arguments.settings) {
     if (std::ranges::count(kFreeOptions, name) > 0) continue;
     identity.push_back(fmt::format("--{}{}{}", name, text.empty() ? "" : " ", text));

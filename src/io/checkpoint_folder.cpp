@@ -14,6 +14,7 @@
 #include "io/hdf5/writer.hpp"
 #include "io/staging.hpp"
 #include "otdist/error.hpp"
+#include "otdist/version.hpp"
 
 namespace otdist::io {
 namespace {
@@ -133,7 +134,9 @@ Checkpoint::Lists CheckpointFolder::read() {
     refuse(latest_, fmt::format("has format version {}, and this program reads version {}{}",
                                 fmt::join(version, ""), hdf5::kFormatVersion, kStartAfresh));
   }
-  refuse_unless_same(read_list<std::string>(*file, "identity", latest_));
+  Identity saved = read_list<std::string>(*file, "identity", latest_);
+  if (!saved.empty()) saved.erase(saved.begin());  // Any release may have written it.
+  refuse_unless_same(saved);
   Checkpoint::Lists lists;
   for (const std::string& name : read_list<std::string>(*file, "names", latest_)) {
     lists[name] = read_list<char>(*file, "lists/" + name, latest_);
@@ -150,7 +153,9 @@ void CheckpointFolder::write(const Checkpoint::Lists& lists) {
     file.add("lists/" + name, bytes);
   }
   file.add("names", names);
-  file.add("identity", identity_);
+  Identity identity = {fmt::format("otdist {}", version())};
+  identity.insert(identity.end(), identity_.begin(), identity_.end());
+  file.add("identity", identity);
   file.close();
 
   const std::vector<Entry> old = entries();

@@ -12,7 +12,7 @@ namespace otdist::io {
 /// with its number and its checksum in its name, so a damaged one is known before HDF5 sees it.
 class CheckpointFolder {
  public:
-  /// What settles a run's answer, beside its data: the program, the command and its options.
+  /// What settles a run's answer, beside its data: the command and its options.
   using Identity = std::vector<std::string>;
 
   /// Makes the folder if need be, and refuses one that cannot be written or is among `inputs`.

@@ -10,9 +10,12 @@
 
 namespace otdist::cli {
 
+inline constexpr std::string_view kDatasetHelp =
+    "A file, file.h5:/group, or shards: a folder, quoted pattern or list";
+
 struct Arguments {
   std::vector<std::string> operands;
-  /// Those of the command alone: --json, --quiet, --threads and --memory are already taken out.
+  /// Those of the command alone: the `CommonOptions` are already taken out.
   catalog::Settings settings;
   std::string typed;  ///< The whole command, as a shell would take it.
 };

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/declarations.hpp"
+#include "catalog/file_checks.hpp"
 #include "catalog/report.hpp"
 #include "cli/command.hpp"
 #include "otdist/io.hpp"
@@ -13,37 +14,35 @@ using catalog::Binder;
 using catalog::Json;
 
 constexpr std::size_t kClassesShown = 30;
-constexpr Command::Operand kDataset{
-    "D", "A file, file.h5:/group, or shards: a folder, quoted pattern or list"};
+constexpr Command::Operand kDataset{"D", kDatasetHelp};
 constexpr Command::Operand kOutput{"OUT", "A folder for the shards, or one file that ends in .h5"};
 
-struct Settings {
+/// The options of all three.
+struct Fields {
   ReadOptions read;
   SyntheticData data;
   std::optional<std::int64_t> shards;
 };
 
-void declare_info(Binder& bind, Settings& settings) {
-  catalog::declare_reading(bind, settings.read);
+void declare_info(Binder& bind, Fields& fields) { catalog::declare_reading(bind, fields.read); }
+
+void declare_convert(Binder& bind, Fields& fields) {
+  declare_info(bind, fields);
+  catalog::declare_shards(bind, fields.shards);
 }
 
-void declare_convert(Binder& bind, Settings& settings) {
-  declare_info(bind, settings);
-  catalog::declare_shards(bind, settings.shards);
-}
-
-void declare_generate(Binder& bind, Settings& settings) {
-  bind.value({"rows", "N", "Rows in all"}, settings.data.rows);
-  bind.value({"width", "N", "Features in a row"}, settings.data.width);
-  bind.value({"classes", "N", "Classes"}, settings.data.classes);
+void declare_generate(Binder& bind, Fields& fields) {
+  bind.value({"rows", "N", "Rows in all"}, fields.data.rows);
+  bind.value({"width", "N", "Features in a row"}, fields.data.width);
+  bind.value({"classes", "N", "Classes"}, fields.data.classes);
   bind.value({"separation", "X", "How far the classes' centres lie from 0, in deviations"},
-             settings.data.separation);
+             fields.data.separation);
   bind.value({"dominant-share", "X", "A share of the rows for class 0; all classes split the rest"},
-             settings.data.dominant_share);
-  bind.value({"copies", "N", "How often each row is repeated"}, settings.data.copies);
-  bind.flag({"sorted", "", "Order the rows by class"}, settings.data.sorted);
-  bind.value({"seed", "S", "The same seed gives the same data"}, settings.data.seed);
-  catalog::declare_shards(bind, settings.shards);
+             fields.data.dominant_share);
+  bind.value({"copies", "N", "How often each row is repeated"}, fields.data.copies);
+  bind.flag({"sorted", "", "Order the rows by class"}, fields.data.sorted);
+  bind.value({"seed", "S", "The same seed gives the same data"}, fields.data.seed);
+  catalog::declare_shards(bind, fields.shards);
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -80,8 +79,9 @@ std::vector<std::string> lines_about(const Source& source) {
   return lines;
 }
 
-Report run_info(const Settings& settings, const Arguments& arguments, const Context& context) {
-  const Source source(arguments.operands[0], settings.read, context);
+Report run_info(const Fields& fields, const Arguments& arguments, const Context& context) {
+  const Source source(arguments.operands[0], fields.read, context);
+  catalog::check_ignored_columns(fields.read, source);
   const Inventory inventory = inspect(source, context);
   const std::vector<std::string>& names = inventory.class_names;
   Json json = describe(source);
@@ -106,10 +106,11 @@ std::string written(std::int64_t rows, const std::string& out, std::int64_t file
   return fmt::format("wrote {} rows to {}, in {} file{}", rows, out, files, files == 1 ? "" : "s");
 }
 
-Report run_convert(const Settings& settings, const Arguments& arguments, const Context& context) {
-  const Source source(arguments.operands[0], settings.read, context);
+Report run_convert(const Fields& fields, const Arguments& arguments, const Context& context) {
+  const Source source(arguments.operands[0], fields.read, context);
+  catalog::check_ignored_columns(fields.read, source);
   const std::string& out = arguments.operands[1];
-  const std::int64_t files = convert(source, out, settings.shards.value_or(0), context);
+  const std::int64_t files = convert(source, out, fields.shards.value_or(0), context);
   std::vector<std::string> lines = lines_about(source);
   lines.push_back(written(source.shape().rows, out, files));
   return {
@@ -117,31 +118,31 @@ Report run_convert(const Settings& settings, const Arguments& arguments, const C
       .lines = lines};
 }
 
-Report run_generate(const Settings& settings, const Arguments& arguments, const Context& context) {
-  const SyntheticData& data = settings.data;
+Report run_generate(const Fields& fields, const Arguments& arguments, const Context& context) {
+  const SyntheticData& data = fields.data;
   const std::string& out = arguments.operands[0];
-  const std::int64_t files = generate(data, out, settings.shards.value_or(0), context);
+  const std::int64_t files = generate(data, out, fields.shards.value_or(0), context);
   const Json json{{"out", out},          {"shards", files},         {"rows", data.rows},
                   {"width", data.width}, {"classes", data.classes}, {"seed", data.seed}};
   return {.json = catalog::json_text(json), .lines = {written(data.rows, out, files)}};
 }
 
-Command completed(Command command, void (*declare)(Binder&, Settings&),
-                  Report (*run)(const Settings&, const Arguments&, const Context&)) {
+Command completed(Command command, void (*declare)(Binder&, Fields&),
+                  Report (*run)(const Fields&, const Arguments&, const Context&)) {
   command.group = "Datasets";
   command.resumable = false;
   command.options = [=] {
     Binder bind;
-    Settings settings;
-    declare(bind, settings);
+    Fields fields;
+    declare(bind, fields);
     return bind.options();
   };
   command.run = [=, name = command.name](const Arguments& arguments, const Context& context) {
     Binder bind(arguments.settings);
-    Settings settings;
-    declare(bind, settings);
+    Fields fields;
+    declare(bind, fields);
     bind.refuse_unused(name);
-    return run(settings, arguments, context);
+    return run(fields, arguments, context);
   };
   return command;
 }

@@ -14,7 +14,8 @@ Usage: otdist MEASURE A B [options]              one process, on all its cores
 )";
 
 constexpr std::string_view kExitStatuses = R"(
-Exit status: 0 done, 2 bad usage or input, 3 not converged, 1 anything else.
+Exit status: 0 done, 2 bad usage or input, 3 not converged, 75 stopped at a checkpoint,
+             1 anything else.
 )";
 
 std::string entry(std::string_view term, std::string_view text) {

@@ -144,16 +144,14 @@ std::vector<catalog::Option> options_of_all_measures() {
 
 std::vector<Command> workflow_commands() {
   std::vector<Command> commands = {
-      {.operands = {{"D1", "A file, file.h5:/group, or shards: a folder, quoted pattern or list"},
-                    {"D2...", "One or more others"}},
+      {.operands = {{"D1", kDatasetHelp}, {"D2...", "One or more others"}},
        .examples = {"otdist matrix *.h5 --csv distances.csv",
                     "otdist matrix a.h5 b.h5 c.h5 --measure sliced --projections 5000"}},
       {.operands = {{"TARGET", "The dataset to transfer to: B, for options such as --labels-b"},
                     {"SOURCE...", "The datasets to transfer from: each is A in turn"}},
        .examples = {"otdist rank target.h5 sources/*.h5 --report ranking.html",
                     "otdist rank target.h5 sources/*.h5 --measure otce --fit accuracies.csv"}},
-      {.operands = {{"A", "A file, file.h5:/group, or shards: a folder, quoted pattern or list"},
-                    {"B", "The dataset to compare it with"}},
+      {.operands = {{"A", kDatasetHelp}, {"B", "The dataset to compare it with"}},
        .examples = {"otdist study train.h5 test.h5 --sizes 500,1000,2000 --repeats 10",
                     "otdist study a.h5 b.h5 --measure mmd --permutations 999"}}};
   for (std::size_t k = 0; k < commands.size(); ++k) {

@@ -7,7 +7,6 @@
 #include <exception>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "catalog/binder.hpp"
 #include "core/function_ref.hpp"
@@ -35,8 +34,6 @@ class Call {
   void in_python(FunctionRef<void()> step);
 
   Context context;
-  /// The columns, folded, that reading has left out of datasets in memory.
-  std::vector<std::string> ignored_columns;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,9 +3,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "catalog/declarations.hpp"
+#include "catalog/file_checks.hpp"
 #include "core/words.hpp"
-#include "io/choice.hpp"
 #include "io/formats/formats.hpp"
+#include "io/role.hpp"
 #include "python/bindings.hpp"
 #include "python/inputs.hpp"
 
@@ -24,8 +25,11 @@ void save(nb::handle operand, const nb::bytes& out, const nb::dict& given, nb::h
   catalog::declare_shards(bind, shards);
   bind.refuse_unused("convert");
   const std::string path = string_of(out);
-  call.run(
-      [&] { convert(source_of(operand, read, call), path, shards.value_or(0), call.context); });
+  call.run([&] {
+    const Source source = source_of(operand, read, call);
+    catalog::check_ignored_columns(read, source);
+    convert(source, path, shards.value_or(0), call.context);
+  });
 }
 
 std::unique_ptr<io::File> open_table(const nb::bytes& given) {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "io/layout.hpp"
+#include "io/survey.hpp"
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/wire.hpp"
@@ -62,12 +62,10 @@ class ArraysFile final : public io::File {
     for (const io::Request& request : requests) {
       std::size_t width = 0;
       for (const io::Array* array : request.arrays) width += array->width();
-      const std::size_t step = divide_up(kValuesPerStep, width);
-      for (std::size_t done = 0; done < rows.size(); done += step) {
-        File::read_all(
-            std::array{io::Request{request.arrays, io::advanced(request.out, done * width)}},
-            {rows.begin + done, std::min(rows.begin + done + step, rows.end)});
-      }
+      io::in_steps(rows, divide_up(kValuesPerStep, width), [&](Range part) {
+        const io::Destination out = io::advanced(request.out, (part.begin - rows.begin) * width);
+        File::read_all(std::array{io::Request{request.arrays, out}}, part);
+      });
     }
   }
 
@@ -175,12 +173,12 @@ Source source_of(nb::handle operand, const ReadOptions& options, Call& call) {
   return opened.arrays ? source_in_memory(opened.arrays, options) : Source(opened.path, options);
 }
 
-Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
+Input input_of(nb::handle operand, const ReadOptions& options, Call& call, Names& ignored) {
   const Communicator& comm = call.context.comm;
   Opened opened;
   Dataset dataset;
   std::vector<Description> described;
-  Names ignored;
+  Names ignored_here;
   agree_on_failure(comm, [&] {
     opened = open(operand, call);
     const auto is_empty = [](const io::Array& array) {
@@ -191,7 +189,7 @@ Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
     } else if (!std::ranges::all_of(opened.arrays->arrays(), is_empty)) {
       const Source source = source_in_memory(opened.arrays, options);
       dataset = source.read();
-      ignored = source.layout().ignored;
+      ignored_here = source.layout().ignored;
       described = {{dataset.origin}};
     }
   });
@@ -203,7 +201,7 @@ Input input_of(nb::handle operand, const ReadOptions& options, Call& call) {
   if (any_rank(comm, opened.arrays == nullptr)) {
     throw InputError(dataset.origin.source + " is a path on some ranks only; pass it on all");
   }
-  std::ranges::move(all_join(comm, ignored), std::back_inserter(call.ignored_columns));
+  std::ranges::move(all_join(comm, ignored_here), std::back_inserter(ignored));
   return dataset;
 }
 

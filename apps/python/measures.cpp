@@ -98,9 +98,8 @@ nb::tuple compare(std::string_view name, nb::handle a, nb::handle b, const nb::d
   call.context.details = {detailed, detailed, all_label_pairs};
   Result result;
   call.run([&] {
-    const Input first = input_of(a, job.read[0], call);
-    const Input second = input_of(b, job.read[1], call);
-    job.ignored_in_memory = call.ignored_columns;
+    const Input first = input_of(a, job.read[0], call, job.ignored_in_memory);
+    const Input second = input_of(b, job.read[1], call, job.ignored_in_memory);
     result = catalog::compare_sources(job, first, second, call.context);
     share_class_pairs(result, call.context.comm);
   });

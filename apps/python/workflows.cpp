@@ -25,13 +25,14 @@ std::string run_workflow(std::string_view name, const std::vector<nb::object>& o
   const catalog::Workflow& workflow = workflow_named(name);
   catalog::Settings settings = settings_of(given);
   Call call(running, settings);
+  const auto load = [&](std::size_t k, const ReadOptions& read, std::vector<std::string>& ignored) {
+    return input_of(operands[k], read, call, ignored);
+  };
   const catalog::WorkflowCall request{.inputs = std::vector<Input>(operands.size()),
                                       .settings = settings,
                                       .known = {std::move(accuracies)},
                                       .command = "otdist." + std::string(name) + "(...)",
-                                      .load = [&](std::size_t k, const ReadOptions& read) {
-                                        return input_of(operands[k], read, call);
-                                      }};
+                                      .load = load};
   std::string json;
   call.run([&] { json = workflow.run(request, call.context).json; });
   return json;

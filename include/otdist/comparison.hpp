@@ -3,9 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <type_traits>
 
 #include "otdist/io.hpp"
+#include "otdist/label_use.hpp"
+#include "otdist/measures.hpp"
 #include "otdist/options.hpp"
 #include "otdist/result.hpp"
 
@@ -18,14 +21,13 @@ struct MeasureTraits {
     symmetric,  ///< Symmetric only.
     score       ///< From a source to a target, and higher is better.
   };
-  enum class Labels : std::uint8_t { none, classes, targets };
 
   Kind kind = Kind::distance;
-  Labels labels = Labels::none;
+  LabelUse labels = LabelUse::none;
   bool same_width = true;
   double power = 2;  ///< The cost is the distance to this power.
-  /// Of a score's domain and task differences, where it has both.
-  std::array<double, 2> coefficients = {0, 0};
+  /// Of the domain and task differences in the score of `otce`. No other measure has any.
+  std::optional<std::array<double, 2>> coefficients;
   DataOptions data;
 };
 
@@ -59,7 +61,11 @@ struct Comparison {
             changed.data = data;
             return function(a, b, changed, context);
           }
-        }) {}
+        }) {
+    if constexpr (std::is_same_v<Options, OtceOptions>) {
+      if (function != otce) traits.coefficients.reset();  // `f_otce` shares its options.
+    }
+  }
 
   /// Collective.
   [[nodiscard]] Result compute(const Dataset& a, const Dataset& b, const Context& context) const {

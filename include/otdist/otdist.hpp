@@ -8,6 +8,7 @@
 #include "otdist/details.hpp"
 #include "otdist/error.hpp"
 #include "otdist/io.hpp"
+#include "otdist/label_use.hpp"
 #include "otdist/measures.hpp"
 #include "otdist/options.hpp"
 #include "otdist/result.hpp"

@@ -1,9 +1,7 @@
 #include "catalog/declarations.hpp"
 
-#include <fmt/core.h>
-
+#include "core/option_range.hpp"
 #include "data/prepare.hpp"
-#include "otdist/error.hpp"
 
 namespace otdist::catalog {
 namespace {
@@ -243,14 +241,11 @@ void declare_solve(Binder& bind, SolverOptions& options) {
 
 void declare_resources(Binder& bind, Resources& resources) {
   constexpr int kMostThreads = 1024;
-  const std::optional<int>& threads = resources.threads;
   bind.value({"threads", "N", "Threads per rank; by default its share of the cores"},
              resources.threads);
   bind.value({"memory", "SIZE", "Memory per rank, such as 4G; by default most of its share"},
              resources.memory);
-  if (threads && (threads < 1 || threads > kMostThreads)) {
-    throw InputError(fmt::format("--threads must be from 1 to {}, not {}", kMostThreads, *threads));
-  }
+  if (resources.threads) check_range("threads", *resources.threads, 1, kMostThreads);
 }
 
 void declare_shards(Binder& bind, std::optional<std::int64_t>& shards) {

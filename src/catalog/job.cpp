@@ -2,15 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
+#include "catalog/file_checks.hpp"
 #include "catalog/report.hpp"
-#include "core/words.hpp"
-#include "io/layout.hpp"
-#include "io/staging.hpp"
 #include "otdist/error.hpp"
-#include "parallel/agreement.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/run.hpp"
@@ -52,13 +48,7 @@ class Opened {
     return source_ ? source_->read(context_) : std::get<Dataset>(input_);
   }
 
-  [[nodiscard]] const std::string& name() const {
-    return (source_ ? source_->origin() : std::get<Dataset>(input_).origin).source;
-  }
-
-  [[nodiscard]] std::vector<std::string> ignored() const {
-    return source_ ? source_->layout().ignored : std::vector<std::string>();
-  }
+  [[nodiscard]] const std::optional<Source>& source() const { return source_; }
 
  private:
   const Input& input_;
@@ -66,28 +56,17 @@ class Opened {
   std::optional<Source> source_;
 };
 
-/// A mistyped name would leave its column among the features.
-void check_ignored_columns(const Job& job, const Opened& a, const Opened& b) {
-  for (const ReadOptions& options : job.read) {
-    for (const std::string& name : options.ignore_columns) {
-      const auto has_it = [&](const std::vector<std::string>& ignored) {
-        return std::ranges::count(ignored, folded(name)) > 0;
-      };
-      if (has_it(a.ignored()) || has_it(b.ignored()) || has_it(job.ignored_in_memory)) continue;
-      throw InputError(fmt::format(
-          "--ignore-columns names {}, which is no column of {} or {}; check its spelling",
-          shown(name), a.name(), b.name()));
-    }
-  }
-}
-
 /// Collective.
 std::array<Dataset, 2> read_both(const Job& job, const Input& a, const Input& b,
                                  std::span<const std::string> outputs, Run& run) {
   const Run::Phase phase(run, "read");
   const Opened first(a, job.read[0], outputs, run.context());
   const Opened second(b, job.read[1], outputs, run.context());
-  check_ignored_columns(job, first, second);
+  std::vector<Source> sources;
+  for (const Opened* opened : {&first, &second}) {
+    if (opened->source()) sources.push_back(*opened->source());
+  }
+  check_ignored_columns(job.read, sources, job.ignored_in_memory);
   const Shape shape_a = first.shape();
   check_memory(job, shape_a, second.shape(), run.context());
   return {first.read(), second.read()};
@@ -102,23 +81,6 @@ void check_finite(const Result& result) {
 }
 
 }  // namespace
-
-void check_outputs(std::span<const std::string> outputs, const Source& source,
-                   const Communicator& comm) {
-  if (!outputs.empty()) check_outputs(outputs, source.layout().files(), comm);
-}
-
-void check_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs,
-                   const Communicator& comm) {
-  agree_on_failure(comm, [&] {
-    if (comm.rank() != 0) return;
-    io::refuse_shared_destination(outputs);
-    for (const std::string& output : outputs) {
-      const io::Staged trial(output, io::Staged::Kind::file);
-      io::refuse_overwriting(output, inputs);
-    }
-  });
-}
 
 Result compare_sources(const Job& job, const Input& a, const Input& b, const Context& context,
                        std::span<const std::string> outputs) {

@@ -19,14 +19,6 @@ struct Job : Comparison {
   std::vector<std::string> ignored_in_memory;
 };
 
-/// Collective. Refuses any of the `outputs` that cannot be written, or is a file of `source`.
-void check_outputs(std::span<const std::string> outputs, const Source& source,
-                   const Communicator& comm);
-
-/// Collective. The same for any `inputs`. It also refuses two outputs that are one file.
-void check_outputs(std::span<const std::string> outputs, std::span<const std::string> inputs,
-                   const Communicator& comm);
-
 /// Collective. Opens two datasets, refuses them if the job cannot fit in memory or could not
 /// write its `outputs`, and otherwise reads and compares them.
 Result compare_sources(const Job& job, const Input& a, const Input& b, const Context& context,

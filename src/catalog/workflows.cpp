@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "catalog/file_checks.hpp"
 #include "catalog/measures.hpp"
 #include "catalog/page.hpp"
 #include "catalog/workflow_output.hpp"
@@ -82,26 +83,25 @@ class Request {
   }
 
   /// Collective. Opens the stored inputs, the first as `first_side` and the rest as the other side,
-  /// and refuses outputs that could not be written.
+  /// and makes the checks of file_checks.hpp.
   [[nodiscard]] std::vector<Input> open(std::size_t first_side) const {
     std::vector outputs = {fields.csv, fields.page};
     std::erase(outputs, "");
-    std::vector<Input> inputs = call_.inputs;
-    const auto reading = [&](std::size_t k) {
-      return job.read[k == 0 ? first_side : 1 - first_side];
-    };
-    for (std::size_t k = 0; call_.load && k < inputs.size(); ++k)
-      inputs[k] = call_.load(k, reading(k));
-    if (outputs.empty()) return inputs;
     check_outputs(outputs, std::span(&fields.fit, fields.fit.empty() ? 0 : 1), context_.comm);
+    std::vector<Input> inputs = call_.inputs;
+    std::vector<Source> sources;
+    std::vector<std::string> ignored_in_memory;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
+      const ReadOptions& read = job.read[k == 0 ? first_side : 1 - first_side];
+      if (call_.load) inputs[k] = call_.load(k, read, ignored_in_memory);
       if (const auto* path = std::get_if<std::string>(&inputs[k])) {
-        inputs[k] = Source(*path, reading(k), context_);
+        inputs[k] = Source(*path, read, context_);
       }
       if (const auto* source = std::get_if<Source>(&inputs[k])) {
-        check_outputs(outputs, *source, context_.comm);
+        check_outputs(outputs, sources.emplace_back(*source), context_.comm);
       }
     }
+    check_ignored_columns(job.read, sources, ignored_in_memory);
     return inputs;
   }
 

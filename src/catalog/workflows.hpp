@@ -22,7 +22,8 @@ struct WorkflowCall {
   /// What the user typed, for the page that "report" asks for.
   std::string command;
   /// Collective. If set, it gives each of the inputs, once it is known how that one is to be read.
-  std::function<Input(std::size_t, const ReadOptions&)> load;
+  /// It adds the columns that it left out of rows in memory, folded, to `ignored`.
+  std::function<Input(std::size_t, const ReadOptions&, std::vector<std::string>& ignored)> load;
 };
 
 struct WorkflowOutcome {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/sorted.hpp"
 #include "data/cluster/dbscan.hpp"
 #include "data/cluster/kmeans.hpp"
 #include "parallel/collectives.hpp"
@@ -14,15 +15,13 @@ namespace {
 
 /// Collective. One class for each id in use, in the ids' order.
 void set_classes(const Communicator& comm, Sample& sample, const std::vector<std::int64_t>& ids) {
-  const auto distinct = [](std::vector<std::int64_t> values) {
-    std::ranges::sort(values);
-    values.erase(std::ranges::unique(values).begin(), values.end());
-    return values;
-  };
-  const std::vector<std::int64_t> used = distinct(all_join(comm, distinct(ids)));
+  std::vector<std::int64_t> used = ids;
+  sort_unique(used);
+  used = all_join(comm, used);
+  sort_unique(used);
   sample.labels.resize(ids.size());
   std::ranges::transform(ids, sample.labels.begin(), [&](std::int64_t id) {
-    return static_cast<std::uint32_t>(std::ranges::lower_bound(used, id) - used.begin());
+    return static_cast<std::uint32_t>(place_in(used, id));
   });
   sample.classes = {};
   for (std::int64_t name = used.front() == kNoise ? kNoise : 0;

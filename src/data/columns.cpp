@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/axes.hpp"
 #include "core/words.hpp"
 #include "otdist/error.hpp"
 
@@ -59,11 +60,7 @@ std::vector<std::size_t> match_names(const Origin& a, const Origin& b) {
 
 }  // namespace
 
-std::vector<std::size_t> image_axes(const Origin& origin) {
-  std::vector<std::size_t> axes = origin.row_shape;
-  std::erase(axes, 1);
-  return axes;
-}
+std::vector<std::size_t> image_axes(const Origin& origin) { return long_axes(origin.row_shape); }
 
 std::vector<std::size_t> match_columns(const Origin& a, std::size_t width_a, const Origin& b,
                                        std::size_t width_b) {

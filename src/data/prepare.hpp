@@ -7,18 +7,12 @@
 
 #include "data/sample.hpp"
 #include "otdist/dataset.hpp"
+#include "otdist/label_use.hpp"
 #include "otdist/options.hpp"
 #include "otdist/result.hpp"
 #include "parallel/run.hpp"
 
 namespace otdist {
-
-/// What a measure does with labels.
-enum class LabelUse : std::uint8_t { none, classes, targets };
-
-inline LabelUse label_use(const Inner& method) {
-  return std::holds_alternative<inner::Continuous>(method) ? LabelUse::targets : LabelUse::classes;
-}
 
 /// Whether a dataset's own labels play a part, in the measure or in choosing its rows.
 bool reads_labels(LabelUse use, const DataOptions::Side& options);

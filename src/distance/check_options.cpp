@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "core/option_range.hpp"
 #include "otdist/error.hpp"
 
 namespace otdist {
@@ -23,10 +24,6 @@ void at_least(std::string_view name, Number value, int least) {
 }
 
 void positive(std::string_view name, Number value) { require(value > 0, name, "above 0", value); }
-
-void between(std::string_view name, Number value, int least, int most) {
-  require(value >= least && value <= most, name, fmt::format("from {} to {}", least, most), value);
-}
 
 void check_stopping(Number tolerance, std::int64_t max_iterations) {
   require(tolerance > 0 && tolerance < 1, "tolerance", "above 0 and below 1", tolerance);
@@ -55,7 +52,7 @@ void check_transport(const Options& options) {
 template <class Options>
 void check_slicing(const Options& options) {
   at_least("p", options.p, 1);
-  between("projections", options.projections, 1, 1'000'000'000);
+  check_range("projections", options.projections, 1, 1'000'000'000);
   check(options.data);
 }
 
@@ -95,7 +92,7 @@ void check(const OtceOptions& options) {
 
 void check(const JcOtceOptions& options) {
   check_transport(options);
-  between("gamma", options.gamma, 0, 1);
+  check_range("gamma", options.gamma, 0, 1);
   check(options.inner);
 }
 
@@ -103,7 +100,7 @@ void check(const SlicedOptions& options) { check_slicing(options); }
 
 void check(const SotddOptions& options) {
   check_slicing(options);
-  between("moments", options.moments, 1, 100);
+  check_range("moments", options.moments, 1, 100);
 }
 
 void check(const GromovOptions& options) {

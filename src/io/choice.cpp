@@ -5,91 +5,14 @@
 #include <algorithm>
 #include <array>
 
+#include "io/clues.hpp"
 #include "io/scope.hpp"
 #include "io/shards.hpp"
 #include "io/text.hpp"
+#include "otdist/error.hpp"
 
 namespace otdist::io {
 namespace {
-
-constexpr std::size_t kSampleRows = 1000;
-/// Fewer rows may all differ, or count up, by chance.
-constexpr std::size_t kTellingRows = 20;
-
-std::vector<std::string> sample_of(File& file, const Array& array) {
-  file.check(array);
-  return read_values<std::string>(file, array, {0, std::min(array.rows(), kSampleRows)});
-}
-
-/// Such values are names of rows, not of classes.
-bool nearly_all_differ(File& file, const Array& array) {
-  if (!array.problem.empty() || array.rows() < kTellingRows) return false;
-  std::vector<std::string> values = sample_of(file, array);
-  std::ranges::sort(values);
-  const auto repeats = std::ranges::unique(values).size();
-  return 10 * repeats < values.size();
-}
-
-/// Text such as "12%", "$3" or "1 250": dropping it, or taking it for labels, would lose a feature.
-bool looks_like_amounts(File& file, const Array& column) {
-  const std::vector<std::string> values = sample_of(file, column);
-  const auto amounts = std::ranges::count_if(values, [](const std::string& value) {
-    const std::size_t digit = value.find_first_of("0123456789");
-    const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-    return digit != std::string::npos && std::ranges::none_of(value.substr(0, digit), is_letter);
-  });
-  return 2 * amounts > std::ssize(values);
-}
-
-bool holds_truths(File& file, const Array& column) {
-  return column.untyped &&
-         std::ranges::all_of(sample_of(file, column), [](const std::string& value) {
-           return value.empty() || parse_truth(value);
-         });
-}
-
-/// What FID tools save of a dataset. Its covariance would pass for rows.
-void refuse_statistics(const File& file, const Array& features) {
-  if (folded(features.name()) != "sigma" || features.rows() != features.width()) return;
-  refuse(file.path(), shown(features.key) +
-                          " is a covariance, not rows of data; give the features "
-                          "that it was computed from");
-}
-
-void refuse_row_counters(File& file, const Arrays& columns) {
-  const std::size_t rows = columns.front()->rows();
-  if (columns.size() < 2 || rows < kTellingRows) return;
-  const auto counts = [](const double* values, std::size_t count, std::size_t stride) {
-    for (std::size_t row = 1; row < count; ++row) {
-      if (values[row * stride] != values[(row - 1) * stride] + 1) return false;
-    }
-    return true;
-  };
-  std::vector<double> head(kTellingRows * columns.size());
-  for (const Array* column : columns) file.check(*column);
-  file.read_all(std::array{Request{columns, head.data()}}, {0, kTellingRows});
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (!counts(&head[k], kTellingRows, columns.size())) continue;
-    const auto values = read_values<double>(file, *columns[k], {0, std::min(rows, kSampleRows)});
-    if (!counts(values.data(), values.size(), 1)) continue;
-    refuse(file.path(), fmt::format("column {} only counts the rows; drop it with "
-                                    "--ignore-columns, or name the features with --features",
-                                    shown(columns[k]->key)));
-  }
-}
-
-/// A spreadsheet's last row would otherwise pass for a class of its own.
-void refuse_totals(File& file, const Array& column) {
-  if (column.rows() < 2) return;
-  const std::size_t last = column.rows() - 1;
-  const std::vector<std::string> earlier = sample_of(file, column);
-  const std::string text = read_values<std::string>(file, column, {last, last + 1}).front();
-  const std::string word = folded(text);
-  if (word != "total" && word != "totals" && word != "grand total" && word != "sum") return;
-  if (std::ranges::count(earlier, text) > (last < earlier.size() ? 1 : 0)) return;
-  refuse(file.path(),
-         fmt::format("{}: {} marks a row of totals; remove it", file.place(last), shown(text)));
-}
 
 class Chooser {
  public:
@@ -175,13 +98,23 @@ class Chooser {
       labels_ = sole_labels(usual);
       return;
     }
-    labels_ = sole_labels(scope_.near(features, unused([&](const Array& array) {
-                                        return !has_usual_name(Role::weights, array.name()) &&
-                                               !array.shape.empty() &&
-                                               product_of(array.shape) == features.rows() &&
-                                               std::ranges::max(array.shape) == features.rows();
-                                      })));
-    if (labels_ != nullptr && nearly_all_differ(file_, *labels_)) labels_ = nullptr;
+    const Arrays one_per_row = unused([&](const Array& array) {
+      return !has_usual_name(Role::weights, array.name()) && !array.shape.empty() &&
+             product_of(array.shape) == features.rows() &&
+             std::ranges::max(array.shape) == features.rows();
+    });
+    guess_labels(scope_.near(features, one_per_row));
+  }
+
+  /// From `candidates` whose names do not tell.
+  void guess_labels(const Arrays& candidates) {
+    labels_ = sole_labels(candidates);
+    try {
+      if (labels_ != nullptr && nearly_all_differ(file_, *labels_)) labels_ = nullptr;
+    } catch (const InputError&) {
+      if (options_.need_labels) throw;
+      labels_ = nullptr;
+    }
   }
 
   [[nodiscard]] const Array* feature_array() const {
@@ -191,8 +124,8 @@ class Chooser {
     // Matrices first; then columns such as (n, 1); then plain lists of numbers.
     for (int pass = 0; pass < 3 && found.empty(); ++pass) {
       found = unused([&](const Array& array) {
-        const auto long_axes = std::ranges::count_if(array.shape, [](auto n) { return n != 1; });
-        const std::array fits{long_axes >= 2, array.shape.size() >= 2, array.shape.size() == 1};
+        const std::array fits{long_axes(array.shape).size() >= 2, array.shape.size() >= 2,
+                              array.shape.size() == 1};
         return fits.at(pass) && array.type.is_number() &&
                !has_usual_name(Role::labels, array.name()) &&
                !has_usual_name(Role::weights, array.name());
@@ -226,7 +159,7 @@ class Chooser {
       return column.type.is_number() || std::ranges::count(truths, &column) > 0;
     });
     if (features_.empty()) scope_.refuse_absent(Role::features);
-    if (!text.empty()) refuse_text(*text.front());
+    if (!text.empty()) refuse_text(file_, *text.front());
     refuse_row_counters(file_, features_);
   }
 
@@ -234,23 +167,9 @@ class Chooser {
   void label_by_text(Arrays& text) {
     Arrays words = text;
     std::erase_if(words, [&](const Array* column) { return looks_like_amounts(file_, *column); });
-    labels_ = sole_labels(words);
-    if (labels_ != nullptr && nearly_all_differ(file_, *labels_)) labels_ = nullptr;
+    guess_labels(words);
     if (options_.need_labels) return;
     for (const Array* column : words) std::erase(text, column);
-  }
-
-  [[noreturn]] void refuse_text(const Array& column) const {
-    const std::vector<std::string> values = sample_of(file_, column);
-    const auto word = std::ranges::find_if(values, [](const std::string& value) {
-      return !parse_number(value) && !parse_number(value, ',');
-    });
-    const auto row = static_cast<std::size_t>(word == values.end() ? 0 : word - values.begin());
-    refuse(
-        file_.path(),
-        fmt::format("{}: column {} holds {}, which is not a number; write plain numbers, drop "
-                    "the column with --ignore-columns, or name it with --labels",
-                    file_.place(row), shown(column.key), shown(values.empty() ? "" : values[row])));
   }
 
   File& file_;
@@ -262,18 +181,6 @@ class Chooser {
 };
 
 }  // namespace
-
-std::string name_of(Role role) {
-  return std::array{"features", "labels", "weights"}.at(static_cast<std::size_t>(role));
-}
-
-bool has_usual_name(Role role, std::string_view name) {
-  static const std::array<std::vector<std::string>, 3> usual{
-      {{"features", "x", "data", "embeddings", "images"},
-       {"labels", "label", "y", "target", "targets", "class"},
-       {"weights", "sample_weight"}}};
-  return std::ranges::count(usual.at(static_cast<std::size_t>(role)), folded(name)) > 0;
-}
 
 Choice choose(File& file, const std::string& inside, const ReadOptions& options) {
   return Chooser(file, inside, options).choose();

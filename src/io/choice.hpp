@@ -1,22 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "io/file.hpp"
+#include "io/role.hpp"
 #include "otdist/io.hpp"
 
 // The one place that decides which arrays or columns are features, labels and weights. It sees
 // only a `File`, so whatever can list and read columns gets the same decisions.
 namespace otdist::io {
-
-enum class Role : std::uint8_t { features, labels, weights };
-
-/// "features", "labels" or "weights".
-std::string name_of(Role role);
-bool has_usual_name(Role role, std::string_view name);
 
 /// Keys of one file. A role is empty where the file does not fill it.
 struct Choice {

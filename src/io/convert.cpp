@@ -16,11 +16,6 @@ namespace {
 
 using io::LabelForm;
 
-Range own_rows(const Source& source, const Communicator& comm) {
-  return even_share(static_cast<std::size_t>(source.shape().rows),
-                    static_cast<std::size_t>(comm.rank()), static_cast<std::size_t>(comm.size()));
-}
-
 Place place_of(const Source& source, Range rows) {
   return {source.origin(), static_cast<std::int64_t>(rows.begin)};
 }
@@ -47,12 +42,13 @@ LabelForm final_form(const Source& source, const Context& context) {
   LabelForm form = LabelForm::integers;
   agree_on_failure(context.comm, [&] {
     io::Reader reader(source.layout());
-    io::in_batches(
-        own_rows(source, context.comm), source.shape(), "reading", context, [&](Range rows) {
-          if (form == LabelForm::text) return;
-          form = std::max(form,
-                          io::narrowest_form(reader.read(rows, io::Reader::Parts::labels).labels));
-        });
+    io::in_batches(source.layout().own_rows(context.comm), source.shape(), "reading", context,
+                   [&](Range rows) {
+                     if (form == LabelForm::text) return;
+                     form = std::max(
+                         form,
+                         io::narrowest_form(reader.read(rows, io::Reader::Parts::labels).labels));
+                   });
   });
   return io::widest_form(context.comm, form);
 }
@@ -61,7 +57,7 @@ LabelForm final_form(const Source& source, const Context& context) {
 
 Inventory inspect(const Source& source, const Context& context) {
   const Communicator& comm = context.comm;
-  const Range mine = own_rows(source, comm);
+  const Range mine = source.layout().own_rows(comm);
   io::Reader reader(source.layout());
   Labels labels = io::make_labels(source.layout().label_form, 0);
   agree_on_failure(comm, [&] {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/option_range.hpp"
 #include "io/hdf5/format.hpp"
 #include "io/hdf5/plain_file.hpp"
 #include "io/hdf5/writer.hpp"
@@ -74,15 +75,15 @@ void in_batches(Range rows, Shape shape, std::string_view phase, const Context& 
       context.memory == 0 ? kBatchBytes : std::min(kBatchBytes, context.memory / 4 + 1);
   const std::size_t step =
       divide_up(bytes, static_cast<std::size_t>(shape.width * shape.value_bytes) + kRowOverhead);
-  for (std::size_t first = rows.begin; first < rows.end; first += step) {
+  in_steps(rows, step, [&](Range batch) {
     if (context.stop_requested && context.stop_requested()) throw Stopped("stopped on request");
     if (context.on_progress && context.comm.rank() == 0) {
       // Rank 0 has the first rows, and an even share of them.
-      const double done = static_cast<double>(first) * context.comm.size();
+      const double done = static_cast<double>(batch.begin) * context.comm.size();
       context.on_progress({phase, std::min(1.0, done / static_cast<double>(shape.rows))});
     }
-    body({first, std::min(first + step, rows.end)});
-  }
+    body(batch);
+  });
 }
 
 DatasetOutput::DatasetOutput(std::string out, std::int64_t shards, Shape shape,
@@ -92,9 +93,7 @@ DatasetOutput::DatasetOutput(std::string out, std::int64_t shards, Shape shape,
       context_(context),
       is_folder_(shards > 1 || !(out_.ends_with(".h5") || out_.ends_with(".hdf5"))),
       shards_(static_cast<std::size_t>(shards)) {
-  if (shards < 0 || shards_ > kMaxShards) {
-    throw InputError(fmt::format("--shards must be from 1 to {}, not {}", kMaxShards, shards));
-  }
+  if (shards != 0) check_range("shards", shards, 1, kMaxShards);
   const double bytes =
       static_cast<double>(shape.rows) * static_cast<double>(shape.width * shape.value_bytes);
   if (shards == 0) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "io/text.hpp"
 #include "otdist/error.hpp"
@@ -31,14 +30,10 @@ void refuse(const std::string& path, std::string_view problem) {
   throw InputError(fmt::format("{}: {}", path, problem));
 }
 
-std::size_t product_of(std::span<const std::size_t> axes) {
-  std::size_t product = 1;
-  for (const std::size_t axis : axes) {
-    if (__builtin_mul_overflow(product, axis, &product)) {
-      product = std::numeric_limits<std::size_t>::max();
-    }
+void in_steps(Range whole, std::size_t step, FunctionRef<void(Range)> body) {
+  for (std::size_t first = whole.begin; first < whole.end; first += step) {
+    body({first, std::min(first + step, whole.end)});
   }
-  return product;
 }
 
 const Array* File::find(const std::string& key) const {

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/axes.hpp"
+#include "core/function_ref.hpp"
 #include "io/values.hpp"
 #include "otdist/dataset.hpp"
 
@@ -21,9 +23,6 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{64} << 20;
 
 /// Throws an `InputError` about the file at `path`.
 [[noreturn]] void refuse(const std::string& path, std::string_view problem);
-
-/// The product of `axes`, or the largest size_t where that overflows.
-std::size_t product_of(std::span<const std::size_t> axes);
 
 /// An array in a file, or a column of a table. Its first axis counts the rows.
 struct Array {
@@ -44,6 +43,8 @@ struct Array {
   [[nodiscard]] std::string_view name() const {
     return std::string_view(key).substr(ungrouped ? 0 : key.rfind('/') + 1);
   }
+  /// The rest of the key, with its closing slash.
+  [[nodiscard]] std::string group() const { return key.substr(0, key.size() - name().size()); }
   [[nodiscard]] std::size_t rows() const { return shape.empty() ? 0 : shape.front(); }
   [[nodiscard]] std::span<const std::size_t> row_shape() const {
     return std::span(shape).subspan(shape.empty() ? 0 : 1);
@@ -51,9 +52,11 @@ struct Array {
   [[nodiscard]] std::size_t width() const { return product_of(row_shape()); }
 };
 
+using Arrays = std::vector<const Array*>;
+
 /// Arrays to be read side by side, as one row-major matrix.
 struct Request {
-  std::vector<const Array*> arrays;
+  Arrays arrays;
   Destination out;
 };
 
@@ -96,6 +99,8 @@ class File {
   /// The embedding model that the file names for `array`, if any.
   [[nodiscard]] virtual std::string model(const Array& /*array*/) const { return {}; }
   [[nodiscard]] virtual Bookmarks bookmarks() const { return {}; }
+  /// The other files that hold values of the arrays checked so far.
+  [[nodiscard]] virtual std::vector<std::string> linked_files() const { return {}; }
 
  protected:
   void add(Array array);
@@ -109,6 +114,9 @@ class File {
   std::unordered_map<std::string, std::size_t> by_key_;
   std::unordered_map<std::string, std::size_t> by_folded_key_;
 };
+
+/// Calls `body(part)` on the parts of `whole` in order, each of `step` items but the last.
+void in_steps(Range whole, std::size_t step, FunctionRef<void(Range)> body);
 
 /// `rows` of `array` in a vector of their own.
 template <class T>

@@ -1,25 +1,13 @@
-#include <fmt/core.h>
-
 #include "core/buffer.hpp"
+#include "core/option_range.hpp"
 #include "core/random.hpp"
 #include "io/dataset_output.hpp"
 #include "io/file.hpp"
-#include "otdist/error.hpp"
 #include "otdist/io.hpp"
 #include "parallel/threads.hpp"
 
 namespace otdist {
 namespace {
-
-void check_range(const char* option, std::int64_t value, std::size_t most) {
-  if (value >= 1 && std::cmp_less_equal(value, most)) return;
-  throw InputError(fmt::format("--{} must be from 1 to {}, not {}", option, most, value));
-}
-
-void check_range(const char* option, double value, double most) {
-  if (value >= 0 && value <= most) return;
-  throw InputError(fmt::format("--{} must be from 0 to {}, not {}", option, most, value));
-}
 
 /// `row` counts distinct rows.
 std::size_t label_of(const SyntheticData& data, std::size_t row) {
@@ -70,12 +58,12 @@ Dataset draw_rows(const SyntheticData& data, Range rows) {
 
 std::int64_t generate(const SyntheticData& data, const std::string& out, std::int64_t shards,
                       const Context& context) {
-  check_range("rows", data.rows, io::kMaxRows);
-  check_range("width", data.width, io::kMaxWidth);
-  check_range("copies", data.copies, static_cast<std::size_t>(data.rows));
-  check_range("classes", data.classes, static_cast<std::size_t>(data.rows / data.copies));
-  check_range("separation", data.separation, 1e30);
-  check_range("dominant-share", data.dominant_share, 1.0);
+  check_range("rows", data.rows, 1, io::kMaxRows);
+  check_range("width", data.width, 1, io::kMaxWidth);
+  check_range("copies", data.copies, 1, data.rows);
+  check_range("classes", data.classes, 1, data.rows / data.copies);
+  check_range("separation", data.separation, 0, 1e30);
+  check_range("dominant-share", data.dominant_share, 0, 1);
   return io::DatasetOutput(out, shards, {data.rows, data.width}, context)
       .write({.row_shape = {static_cast<std::size_t>(data.width)}},
              [&](Range rows) { return draw_rows(data, rows); });

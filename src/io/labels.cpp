@@ -62,21 +62,20 @@ void narrow(Labels& labels, LabelForm form) {
 
 void read_one_hot(File& file, const Array& array, Range rows, Destination out) {
   const std::size_t width = array.width();
-  const std::size_t step = divide_up(kOneHotValuesPerStep, width);
   std::vector<std::int64_t> classes;
-  for (std::size_t first = rows.begin; first < rows.end; first += step) {
-    const auto values = read_values<double>(file, array, {first, std::min(first + step, rows.end)});
+  in_steps(rows, divide_up(kOneHotValuesPerStep, width), [&](Range part) {
+    const auto values = read_values<double>(file, array, part);
     for (std::size_t at = 0; at < values.size(); at += width) {
       const std::span row(&values[at], width);
       const auto one = std::ranges::find(row, 1.0);
       if (one == row.end() || std::ranges::count(row, 0.0) != std::ssize(row) - 1) {
         refuse(file.path(), fmt::format("{}: the label in {} is not one-hot; give each row exactly "
                                         "one class",
-                                        file.place(first + at / width), shown(array.key)));
+                                        file.place(part.begin + at / width), shown(array.key)));
       }
       classes.push_back(one - row.begin());
     }
-  }
+  });
   convert_numbers(std::as_bytes(std::span(classes)).data(),
                   {ValueType::Kind::signed_integer, sizeof(std::int64_t)}, classes.size(), out);
 }

@@ -21,9 +21,10 @@ struct Shard {
   ValueType feature_type;
   LabelForm label_form = LabelForm::none;
   Bookmarks bookmarks;
+  std::vector<std::string> linked_files;
   std::size_t first_row = 0;
 
-  auto fields() { return std::tie(path, rows, feature_type, label_form, bookmarks); }
+  auto fields() { return std::tie(path, rows, feature_type, label_form, bookmarks, linked_files); }
 };
 
 /// Files that follow one another, and the keys to read from each. A role may be without a key.
@@ -60,25 +61,22 @@ struct otdist::Source::Layout {
   /// Stands in for the first series' one shard, where the dataset is not on a disk.
   std::shared_ptr<io::File> in_memory;
 
+  [[nodiscard]] Range own_rows(const Communicator& comm) const {
+    return even_share(static_cast<std::size_t>(shape.rows), static_cast<std::size_t>(comm.rank()),
+                      static_cast<std::size_t>(comm.size()));
+  }
+
   /// Every path that the dataset is read from, which no output may replace.
   [[nodiscard]] std::vector<std::string> files() const {
     std::vector<std::string> paths;
     for (const io::Series& part : series) {
       if (in_memory && &part == series.data()) continue;
       paths.push_back(part.source);
-      for (const io::Shard& shard : part.shards) paths.push_back(shard.path);
+      for (const io::Shard& shard : part.shards) {
+        paths.push_back(shard.path);
+        paths.insert(paths.end(), shard.linked_files.begin(), shard.linked_files.end());
+      }
     }
     return paths;
   }
 };
-
-namespace otdist::io {
-
-/// Collective. Finds the files of a dataset and what they hold. Each is opened by one rank.
-Source::Layout survey(const std::string& source, const ReadOptions& options,
-                      const Communicator& comm);
-
-/// The same for arrays that this process holds.
-Source::Layout survey(const std::shared_ptr<File>& arrays, const ReadOptions& options);
-
-}  // namespace otdist::io

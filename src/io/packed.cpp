@@ -48,11 +48,10 @@ void transpose(std::span<const std::size_t> row_shape, std::size_t rows, Range c
 void read_text(Bytes& bytes, const PackedArray& packed, Range range, std::string* out) {
   const std::size_t size = packed.array.type.bytes;
   const bool big = packed.array.type.swapped != (std::endian::native == std::endian::big);
-  const std::size_t step = divide_up(kValuesPerTask, size);
   std::string stored;
-  for (std::size_t first = range.begin; first < range.end; first += step) {
-    stored.resize(std::min(step, range.end - first) * size);
-    bytes.read(packed.start + first * size, std::as_writable_bytes(std::span(stored)));
+  in_steps(range, divide_up(kValuesPerTask, size), [&](Range part) {
+    stored.resize(part.size() * size);
+    bytes.read(packed.start + part.begin * size, std::as_writable_bytes(std::span(stored)));
     for (std::size_t at = 0; at < stored.size(); at += size) {
       std::string text = stored.substr(at, size);
       if (packed.character_bytes == 4)
@@ -60,7 +59,7 @@ void read_text(Bytes& bytes, const PackedArray& packed, Range range, std::string
       text.erase(text.find_last_not_of('\0') + 1);
       *out++ = std::move(text);
     }
-  }
+  });
 }
 
 void read_range(Bytes& bytes, const PackedArray& packed, Range range, Destination out) {

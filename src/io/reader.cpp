@@ -62,13 +62,12 @@ template <class T>
 void read_columns(File& file, const Array& array, Range rows, std::span<const std::size_t> columns,
                   T* out) {
   const std::size_t width = array.width();
-  const std::size_t step = divide_up(kValuesPerStep, width);
-  for (std::size_t first = rows.begin; first < rows.end; first += step) {
-    const auto values = read_values<T>(file, array, {first, std::min(first + step, rows.end)});
+  in_steps(rows, divide_up(kValuesPerStep, width), [&](Range part) {
+    const auto values = read_values<T>(file, array, part);
     for (std::size_t at = 0; at < values.size(); at += width) {
       for (const std::size_t column : columns) *out++ = values[at + column];
     }
-  }
+  });
 }
 
 /// The features themselves, where `rows` are all of them and they need no converting.
@@ -175,8 +174,10 @@ void Reader::read_shard(File& file, const Series& series, const Shard& shard, Ra
       read_flat(file, array, rows, out);
     } else if (array.width() > 1) {
       read_one_hot(file, array, rows, out);
-    } else {
+    } else if (array.is_column) {
       requests.push_back({{&array}, out});
+    } else {
+      file.read(array, rows, out);
     }
   };
   const auto unless_optional = [&](const auto& step) {

@@ -10,11 +10,6 @@
 namespace otdist::io {
 namespace {
 
-/// With its closing slash.
-std::string group_of(const Array& array) {
-  return array.key.substr(0, array.key.size() - array.name().size());
-}
-
 std::vector<std::string> all_keys(const File& file) {
   std::vector<std::string> keys;
   for (const Array& array : file.arrays()) keys.push_back(array.key);
@@ -41,7 +36,7 @@ Scope::Scope(const File& file, const std::string& inside, const std::vector<std:
     : file_(file), prefix_(inside.empty() ? "" : inside + "/") {
   if (const Array* array = inside.empty() ? nullptr : file.find(inside)) {
     addressed_ = {array};
-    prefix_ = group_of(*array);
+    prefix_ = array->group();
   }
   std::set<std::string> dropped;
   for (const std::string& name : ignored) dropped.insert(folded(name));
@@ -78,15 +73,15 @@ const Array* Scope::find(const std::string& name) const {
 }
 
 Arrays Scope::near(const Array& features, const Arrays& candidates) const {
-  const std::string home = group_of(features);
+  const std::string home = features.group();
   std::set<std::string> other_homes;
   for (const Array* array : arrays_) {
-    if (array->name() == features.name()) other_homes.insert(group_of(*array));
+    if (array->name() == features.name()) other_homes.insert(array->group());
   }
   Arrays beside;
   Arrays further;
   for (const Array* array : candidates) {
-    const std::string group = group_of(*array);
+    const std::string group = array->group();
     if (group == home) {
       beside.push_back(array);
     } else if (!other_homes.contains(group) && array->rows() == features.rows()) {
@@ -98,7 +93,7 @@ Arrays Scope::near(const Array& features, const Arrays& candidates) const {
 
 const Array* Scope::sole(Role role, const Arrays& candidates) const {
   if (candidates.size() <= 1) return candidates.empty() ? nullptr : candidates.front();
-  const bool grouped = group_of(*candidates.front()) != group_of(*candidates.back());
+  const bool grouped = candidates.front()->group() != candidates.back()->group();
   std::string other_way = grouped && !is_table() ? ", or a group as in FILE:/GROUP" : "";
   if (is_table()) other_way = " and drop the others with --ignore-columns";
   refuse(file_.path(), fmt::format("the {0} could be any of {1}; name one with --{0}{2}",

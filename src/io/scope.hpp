@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "core/function_ref.hpp"
-#include "io/choice.hpp"
 #include "io/file.hpp"
+#include "io/role.hpp"
 
 namespace otdist::io {
-
-using Arrays = std::vector<const Array*>;
 
 std::vector<std::string> keys_of(const Arrays& arrays);
 /// Those that lie in the fewest groups.

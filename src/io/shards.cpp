@@ -41,8 +41,9 @@ bool is_file(const fs::path& path) {
 Format format_by_extension(const std::string& path) {
   using enum Format;
   static const std::map<std::string, Format> formats{
-      {".h5", hdf5},    {".hdf5", hdf5}, {".hdf", hdf5}, {".he5", hdf5}, {".h5ad", hdf5},
-      {".mat", matlab}, {".npz", npz},   {".npy", npy},  {".csv", text}, {".tsv", text}};
+      {".h5", hdf5},   {".hdf5", hdf5}, {".hdf", hdf5}, {".he5", hdf5},
+      {".h5ad", hdf5}, {".nc", hdf5},   {".nc4", hdf5}, {".mat", matlab},
+      {".npz", npz},   {".npy", npy},   {".csv", text}, {".tsv", text}};
   fs::path name = folded(path);
   if (name.extension() == ".gz") name = name.stem();
   const auto found = formats.find(name.extension().string());

@@ -1,5 +1,5 @@
-#include "io/layout.hpp"
 #include "io/reader.hpp"
+#include "io/survey.hpp"
 #include "otdist/io.hpp"
 #include "parallel/agreement.hpp"
 
@@ -14,12 +14,9 @@ const Origin& Source::origin() const { return layout_->origin; }
 
 Dataset Source::read(const Context& context) const {
   const Communicator& comm = context.comm;
-  const Range rows =
-      even_share(static_cast<std::size_t>(shape().rows), static_cast<std::size_t>(comm.rank()),
-                 static_cast<std::size_t>(comm.size()));
   io::Reader reader(*layout_);
   Dataset dataset;
-  agree_on_failure(comm, [&] { dataset = reader.read(rows); });
+  agree_on_failure(comm, [&] { dataset = reader.read(layout_->own_rows(comm)); });
   dataset.origin = origin();
   reader.settle_labels(comm, dataset.labels);
   if (dataset.labels.index() == 0) dataset.origin.labels_key.clear();

@@ -56,6 +56,10 @@ Staged::Staged(const std::string& destination, Kind kind) : kind_(kind) {
     refuse(destination, fmt::format("exists and is not a {}; name another output",
                                     kind == Kind::file ? "file" : "folder"));
   }
+  // A rename would replace it regardless.
+  if (fs::exists(status) && access(target.c_str(), W_OK) != 0) {
+    refuse(destination, "is write-protected; name another output");
+  }
   destination_ = target.string();
   const std::string name = target.filename().string().substr(0, 200);
   path_ = (target.parent_path() / fmt::format(".{}.partial-{:08x}", name, std::random_device()()))
@@ -73,6 +77,7 @@ Staged::Staged(const std::string& destination, Kind kind) : kind_(kind) {
     refuse(destination, "cannot be written (" + error.message() +
                             "); name a place in a folder that exists and can be written to");
   }
+  if (fs::exists(status)) fs::permissions(path_, status.permissions(), error);
 }
 
 Staged::~Staged() {

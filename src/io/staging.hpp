@@ -19,7 +19,8 @@ class Staged {
  public:
   enum class Kind : std::uint8_t { file, folder };
 
-  /// Creates it empty, so a destination that cannot be written is refused before any work.
+  /// Creates it empty, so a destination that cannot be written is refused before any work. It
+  /// has the permissions of what it will replace.
   Staged(const std::string& destination, Kind kind);
   Staged(const Staged&) = delete;
   Staged& operator=(const Staged&) = delete;

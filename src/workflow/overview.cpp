@@ -15,9 +15,10 @@ constexpr double kRelativeErrorOfLinearCost = 1e-3;
 constexpr double kErrorOfEntropy = 0.003;
 
 double error_of_score(const Result& result, const MeasureTraits& traits) {
-  if (result.measure != "otce") return kErrorOfEntropy;
-  return std::abs(traits.coefficients[0]) * kRelativeErrorOfLinearCost * *result.domain_difference +
-         std::abs(traits.coefficients[1]) * kErrorOfEntropy;
+  if (!traits.coefficients) return kErrorOfEntropy;
+  const auto [domain, task] = *traits.coefficients;
+  return std::abs(domain) * kRelativeErrorOfLinearCost * *result.domain_difference +
+         std::abs(task) * kErrorOfEntropy;
 }
 
 /// How many times the default the run's tolerance was, and at least 1.

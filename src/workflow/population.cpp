@@ -7,17 +7,10 @@
 namespace otdist {
 namespace {
 
-using Use = MeasureTraits::Labels;
-
 struct Pick {
   const Sample* sample;
   std::size_t row;
 };
-
-LabelUse label_use(Use use) {
-  if (use == Use::none) return LabelUse::none;
-  return use == Use::classes ? LabelUse::classes : LabelUse::targets;
-}
 
 /// Collective.
 bool has_unequal_weights(const Communicator& comm, const Sample& sample) {
@@ -48,7 +41,7 @@ auto list_of(const std::vector<Pick>& picks, Value value) {
 
 Population::Population(const Dataset& a, const Dataset& b, const MeasureTraits& traits, Run& run)
     : labels_(traits.labels), draw_options_{.seed = traits.data.seed} {
-  PreparedPair data = prepare(a, b, traits.data, {label_use(labels_), traits.same_width}, run);
+  PreparedPair data = prepare(a, b, traits.data, {labels_, traits.same_width}, run);
   samples_ = {std::move(data.a.outer), std::move(data.b.outer)};
   description_ = std::move(data.result);
   for (std::size_t side = 0; side < 2; ++side) {
@@ -87,10 +80,10 @@ Dataset Population::dataset_of(const Choice& choice, std::size_t side) const {
   Dataset dataset{
       .features = doubles ? features_of<double>(picks, width) : features_of<float>(picks, width),
       .origin = origins_[side]};
-  if (labels_ == Use::classes) {
+  if (labels_ == LabelUse::classes) {
     dataset.labels = list_of(
         picks, [](const Sample& s, std::size_t row) { return s.classes.names[s.labels[row]]; });
-  } else if (labels_ == Use::targets) {
+  } else if (labels_ == LabelUse::targets) {
     dataset.labels =
         list_of(picks, [](const Sample& s, std::size_t row) { return s.targets[row]; });
   }

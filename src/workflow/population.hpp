@@ -46,7 +46,7 @@ class Population {
 
   std::array<Sample, 2> samples_;
   std::array<Origin, 2> origins_;
-  MeasureTraits::Labels labels_;
+  LabelUse labels_;
   bool weighted_ = false;
   Result description_;
   DataOptions draw_options_;

@@ -77,6 +77,8 @@ void add_notes(Ranking& ranking) {
 Ranking rank(const Input& target, const std::vector<Input>& sources, const Comparison& comparison,
              const RankOptions& options, const Context& context) {
   if (sources.empty()) throw InputError("a ranking takes a target and one source or more");
+  const bool fits = !options.accuracies.empty();
+  if (fits && !comparison.traits.coefficients) throw InputError("--fit needs --measure otce");
   Run run(context);
   Shelf shelf(run);
   shelf.add(target, comparison.read[1], "the target");
@@ -88,7 +90,6 @@ Ranking rank(const Input& target, const std::vector<Input>& sources, const Compa
     shapes.push_back({shelf.shape(k + 1), shelf.shape(kTarget)});
   }
   const std::vector<std::optional<double>> accuracies = accuracies_of(names, options);
-  const bool fits = !options.accuracies.empty();
   // Only the target's factors are used again, and sources must not crowd them out in between.
   const double per_dataset = 2 * shelf.bytes() / static_cast<double>(sources.size() + 1);
   const double factors = 2 * own_rows_memory(shelf.shape(kTarget), 1) +
@@ -98,9 +99,7 @@ Ranking rank(const Input& target, const std::vector<Input>& sources, const Compa
 
   const std::vector<Result> results = crew.run_all(shapes, [&](std::size_t k, const Context& team) {
     const auto source = shelf.get(k + 1, team);
-    Result result = comparison.compute(*source, *shelf.get(kTarget, team), team);
-    if (fits && result.measure != "otce") throw InputError("--fit needs --measure otce");
-    return result;
+    return comparison.compute(*source, *shelf.get(kTarget, team), team);
   });
   Ranking ranking{.target = shelf.name(kTarget), .common_size = common_size_for(results)};
   for (std::size_t k = 0; k < sources.size(); ++k) {
@@ -110,7 +109,7 @@ Ranking rank(const Input& target, const std::vector<Input>& sources, const Compa
   MeasureTraits traits = comparison.traits;
   if (fits) {
     ranking.fit = fit_scores(ranking.entries);
-    traits.coefficients = {ranking.fit->coefficients[0], ranking.fit->coefficients[1]};
+    traits.coefficients = std::array{ranking.fit->coefficients[0], ranking.fit->coefficients[1]};
   }
   bool converged = true;
   if (ranking.common_size) {

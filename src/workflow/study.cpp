@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/option_range.hpp"
 #include "core/random.hpp"
 #include "core/sorted.hpp"
 #include "otdist/error.hpp"
@@ -38,13 +39,8 @@ struct Trial {
 };
 
 void check(const StudyOptions& options, const MeasureTraits& traits) {
-  const auto check_range = [](std::string_view name, std::int64_t value, std::int64_t least) {
-    if (value >= least && value <= kMostRepeats) return;
-    throw InputError(
-        fmt::format("--{} must be from {} to {}, not {}", name, least, kMostRepeats, value));
-  };
-  check_range("repeats", options.repeats, 1);
-  check_range("permutations", options.permutations, 0);
+  check_range("repeats", options.repeats, 1, kMostRepeats);
+  check_range("permutations", options.permutations, 0, kMostRepeats);
   for (const std::int64_t size : options.sizes) {
     if (size < 1) throw InputError(fmt::format("--sizes must be at least 1, not {}", size));
   }

@@ -4,7 +4,6 @@ namespace otdist {
 namespace {
 
 using Kind = MeasureTraits::Kind;
-using Use = MeasureTraits::Labels;
 
 Kind kind_of(const SolverOptions& solver) {
   return solver.debias || solver.outer == Outer::exact ? Kind::distance : Kind::symmetric;
@@ -25,23 +24,22 @@ MeasureTraits traits_of(const TransportOptions& options) {
 }
 
 MeasureTraits traits_of(const OtddOptions& options) {
-  const bool regression = std::holds_alternative<inner::Continuous>(options.inner);
   return {
       .kind = zero_between_equal_classes(options.inner) ? kind_of(options.solver) : Kind::symmetric,
-      .labels = regression ? Use::targets : Use::classes,
+      .labels = label_use(options.inner),
       .power = options.p,
       .data = options.data};
 }
 
 MeasureTraits traits_of(const OtceOptions& options) {
   return {.kind = Kind::score,
-          .labels = Use::classes,
-          .coefficients = {options.coefficients[0], options.coefficients[1]},
+          .labels = LabelUse::classes,
+          .coefficients = std::array{options.coefficients[0], options.coefficients[1]},
           .data = options.data};
 }
 
 MeasureTraits traits_of(const JcOtceOptions& options) {
-  return {.kind = Kind::score, .labels = Use::classes, .data = options.data};
+  return {.kind = Kind::score, .labels = LabelUse::classes, .data = options.data};
 }
 
 MeasureTraits traits_of(const SlicedOptions& options) {
@@ -49,7 +47,7 @@ MeasureTraits traits_of(const SlicedOptions& options) {
 }
 
 MeasureTraits traits_of(const SotddOptions& options) {
-  return {.labels = Use::classes, .power = options.p, .data = options.data};
+  return {.labels = LabelUse::classes, .power = options.p, .data = options.data};
 }
 
 // A local minimum need not be 0, even from a dataset to itself.

@@ -95,6 +95,21 @@ def test_what_hdf5_would_read_as_zeros_is_refused(otdist):
     assert_refuses(otdist, "d.h5:/giant", mentions=["limit"])
 
 
+def test_no_output_replaces_a_file_that_an_input_leads_to(otdist):
+    write_virtual(otdist, 3, 3)
+    otdist.write("link.h5", features=h5py.ExternalLink("v.h5", "features"))
+    assert "is the input" in otdist.error("convert", "link.h5", "v.h5")
+    assert "is the input" in otdist.error("mmd", "v.h5", "v.h5", "--out", "parts/1.h5", ranks=2)
+
+
+def test_a_replaced_output_stays_private(otdist):
+    for out, mode in (("out.h5", 0o600), ("shards", 0o700)):
+        otdist.result("convert", "a.h5", out)
+        (otdist.folder / out).chmod(mode)
+        otdist.result("convert", "b.h5", out)
+        assert (otdist.folder / out).stat().st_mode & 0o777 == mode
+
+
 def test_shards_as_folder_pattern_and_list(otdist):
     for name, rows, dtype in (
         ("2", slice(9), "f2"),

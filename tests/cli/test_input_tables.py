@@ -169,3 +169,6 @@ def test_a_column_to_ignore_must_be_in_one_of_the_datasets(otdist):
     (otdist.folder / "u.csv").write_text(CLEAN)
     assert otdist.result("fid", "t.csv", "u.csv", "--ignore-columns", "id")["cost"] == 0
     assert "'ib'" in otdist.error("fid", "t.csv", "u.csv", "--ignore-columns", "id,ib")
+    for command in (["matrix", "t.csv", "u.csv"], ["info", "t.csv"], ["convert", "t.csv", "o.h5"]):
+        otdist.result(*command, "--ignore-columns", "id")
+        assert "'ib'" in otdist.error(*command, "--ignore-columns", "id,ib")

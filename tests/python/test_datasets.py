@@ -86,6 +86,7 @@ def test_a_frame_is_read_as_its_csv_file(tmp_path, a):
     assert same(frame[frame.columns[::-1]], tmp_path / "a.csv")
     assert same((frame[list("tsrqp")], frame["kind"]), frame)
     assert same(frame.assign(id=range(40)), a, ignore_columns=["id"])
+    assert not otdist.matrix([frame.assign(id=range(40)), a], ignore_columns=["id"]).distances.any()
     with pytest.raises(ValueError, match="check its spelling"):
         otdist.otdd(frame, a, ignore_columns=["id"])
     with pytest.raises(ValueError, match="'id' only counts the rows"):

@@ -140,6 +140,15 @@ TEST(RankOnRanks, OrdersSourcesAndMarksTies) {
   EXPECT_GT(std::abs(*last.at_common_size - *last.result.distance), 1e-3);
 }
 
+TEST(Rank, RefusesToFitAnotherMeasureBeforeAnyRun) {
+  const std::vector<Dataset> sources = some_datasets(3);
+  const RankOptions known{{{"source 0", 0.1}, {"source 1", 0.2}, {"source 2", 0.4}}};
+  for (Comparison comparison : {Comparison(otdd), Comparison(f_otce), Comparison(jc_otce)}) {
+    comparison.measure = [](const auto&...) -> Result { throw Error("a pair was compared"); };
+    EXPECT_THROW(rank(sources[0], {sources.begin(), sources.end()}, comparison, known), InputError);
+  }
+}
+
 TEST(Rank, FitRecoversTheCoefficientsBehindTheAccuracies) {
   const std::vector<Dataset> sources = some_datasets(6);
   const Dataset target = mixture({.seed = 9});

@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/axes.hpp"
 #include "data/columns.hpp"
 #include "distance/slicing/kernels.hpp"
 #include "otdist/error.hpp"
@@ -19,10 +20,6 @@ void normalise(std::span<float> values) {
                                                [](double x) { return x * x; });
   const double scale = 1 / std::sqrt(squares);
   for (float& x : values) x = static_cast<float>(x * scale);
-}
-
-std::size_t product_of(const std::vector<std::size_t>& axes) {
-  return std::reduce(axes.begin(), axes.end(), std::size_t{1}, std::multiplies());
 }
 
 /// Adds an innermost axis of `length` to flat `offsets`, with `count` places `step` apart on it.

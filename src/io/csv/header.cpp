@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "io/choice.hpp"
+#include "io/file.hpp"
+#include "io/role.hpp"
 #include "io/text.hpp"
 
 namespace otdist::io::csv {

@@ -35,7 +35,7 @@ class AnnDataFile final : public File {
       if (add_group(group)) merged.insert(group + "/");
     }
     for (const Array& array : plain_->arrays()) {
-      if (merged.contains(array.key.substr(0, array.key.size() - array.name().size()))) continue;
+      if (merged.contains(array.group())) continue;
       add_element(array, {.values = &array, .categories = early_categories(array)});
     }
   }
@@ -75,6 +75,10 @@ class AnnDataFile final : public File {
 
   [[nodiscard]] std::string model(const Array& array) const override {
     return plain_->model_of(array.key);
+  }
+
+  [[nodiscard]] std::vector<std::string> linked_files() const override {
+    return plain_->linked_files();
   }
 
  private:

@@ -64,9 +64,10 @@ Content sniff(const std::string& path) {
     std::string_view start;
     std::string_view problem;
   };
-  constexpr std::array<Known, 7> kKnown{{
+  constexpr std::array<Known, 8> kKnown{{
       {"MATLAB 7.3", "is truncated or damaged; copy or write it again"},
       {"MATLAB", "is a MATLAB file older than 7.3; save it with the flag -v7.3"},
+      {"CDF", "is classic netCDF; make it netCDF-4 with nccopy -k nc4"},
       {"PAR1", "is a Parquet file; export it as CSV, .npy or HDF5"},
       {"\xd0\xcf\x11\xe0", "is an Excel workbook; save it as CSV in UTF-8"},
       {"\x80", "is a Python pickle; save its arrays with numpy.savez"},

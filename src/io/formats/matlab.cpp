@@ -26,22 +26,23 @@ class MatlabFile final : public File {
 
   void read(const Array& array, Range rows, Destination out) override {
     const std::size_t width = array.width();
-    const std::size_t step = divide_up(kValuesPerStep, width);
-    for (std::size_t first = rows.begin; first < rows.end; first += step) {
-      const Range part{first, std::min(first + step, rows.end)};
+    in_steps(rows, divide_up(kValuesPerStep, width), [&](Range part) {
       const auto fetch = [&](Destination values) {
         plain_->read_along(stored(array), array.shape.size() - 1, part, values);
       };
       transpose_columns(array.row_shape(), part.size(), {0, width}, fetch,
-                        advanced(out, (first - rows.begin) * width));
-    }
+                        advanced(out, (part.begin - rows.begin) * width));
+    });
   }
 
   void check_stored(const Array& array) const override { plain_->check_stored(stored(array)); }
 
+  [[nodiscard]] std::vector<std::string> linked_files() const override {
+    return plain_->linked_files();
+  }
+
  private:
   [[nodiscard]] std::string unreadable_kind(const Array& array) const {
-    const std::string group = array.key.substr(0, array.key.size() - array.name().size());
     const auto has = [&](const std::string& key, const char* attribute) {
       return !plain_->integer_attribute(key, attribute).empty();
     };
@@ -50,7 +51,7 @@ class MatlabFile final : public File {
     if (has(array.key, "MATLAB_object_decode"))
       return "an object, such as a table or a categorical";
     if (has(array.key, "MATLAB_empty")) return "empty";
-    return has(group, "MATLAB_sparse") ? "part of a sparse matrix" : "";
+    return has(array.group(), "MATLAB_sparse") ? "part of a sparse matrix" : "";
   }
 
   [[nodiscard]] const Array& stored(const Array& array) const {

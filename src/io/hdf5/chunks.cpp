@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 
+#include "core/axes.hpp"
 #include "core/buffer.hpp"
 #include "io/bytes.hpp"
 #include "parallel/threads.hpp"
@@ -64,10 +64,6 @@ class Decoder {
   std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater_{
       nullptr, libdeflate_free_decompressor};
 };
-
-std::size_t volume(const Extent& extent) {
-  return std::reduce(extent.begin(), extent.end(), hsize_t{1}, std::multiplies());
-}
 
 /// The chunks that a box touches, and how to copy from each into the box.
 struct Tiling {
@@ -168,7 +164,7 @@ void read_chunks(const std::string& path, hid_t dataset, ValueType type, const E
     tiling.chunk = chunk_extent(*creation);
     filters = filters_of(*creation);
   }
-  const std::size_t values = volume(tiling.chunk);
+  const std::size_t values = product_of(tiling.chunk);
   std::vector<Decoder> decoders(thread_count());
   // Each thread takes a stretch of chunks, and so has pages of the result to itself.
   parallel_ranges(tiling.chunks(), 1, [&](Range chunks, std::size_t part) {

@@ -20,6 +20,7 @@ struct Subject {
   const std::string& key;
   hid_t dataset;
   int depth;
+  std::set<std::string>& files;
 
   [[noreturn]] void fail(const std::string& problem) const {
     refuse(path, shown(key) + " " + problem);
@@ -88,9 +89,7 @@ void check_source(const Subject& subject, hid_t creation, std::size_t index, hss
   const std::string key = unescaped(name_from([&](char* out, std::size_t size) {
     return H5Pget_virtual_dsetname(creation, index, out, size);
   }));
-  const std::string owner = name_from(
-      [&](char* out, std::size_t size) { return H5Fget_name(subject.dataset, out, size); });
-  const std::string path = locate(owner, name);
+  const std::string path = locate(file_of(subject.dataset), name);
   if (path.empty()) {
     subject.fail(fmt::format("is virtual, and its source {} is missing; put that beside this file",
                              shown(name.substr(name.rfind('/') + 1))));
@@ -104,7 +103,7 @@ void check_source(const Subject& subject, hid_t creation, std::size_t index, hss
                     "build the virtual dataset again",
                     shown(key), path));
   }
-  check({path, key, *dataset, subject.depth + 1});
+  check({path, key, *dataset, subject.depth + 1, subject.files});
 }
 
 void add_selection(hid_t covered, hid_t part) {
@@ -178,6 +177,7 @@ void check_filters(const Subject& subject, hid_t creation) {
 }
 
 void check(const Subject& subject) {
+  subject.files.insert(file_of(subject.dataset));
   const Handle space(H5Dget_space(subject.dataset));
   if (H5Sget_simple_extent_npoints(*space) == 0) return;
   const Handle creation(H5Dget_create_plist(subject.dataset));
@@ -191,8 +191,15 @@ void check(const Subject& subject) {
 
 }  // namespace
 
-void check_complete(const std::string& path, const std::string& key, hid_t dataset) {
-  check({path, key, dataset, 0});
+std::string file_of(hid_t object) {
+  return name_from([&](char* out, std::size_t size) { return H5Fget_name(object, out, size); });
+}
+
+std::set<std::string> check_complete(const std::string& path, const std::string& key,
+                                     hid_t dataset) {
+  std::set<std::string> files;
+  check({path, key, dataset, 0, files});
+  return files;
 }
 
 Extent virtual_source_rows(hid_t creation) {

@@ -48,10 +48,6 @@ Handle open_attribute(hid_t file, const std::string& key, const char* name) {
   return Handle(H5Aopen_by_name(file, object, name, H5P_DEFAULT, H5P_DEFAULT));
 }
 
-hssize_t count_of(const Handle& attribute) {
-  return attribute ? H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) : 0;
-}
-
 }  // namespace
 
 Lock::Lock() : lock_(library_mutex()) {
@@ -117,6 +113,12 @@ Handle box_in(hid_t dataset, const Extent& start, const Extent& count) {
   return space;
 }
 
+std::size_t count_of(const Handle& attribute) {
+  if (!attribute) return 0;
+  const hssize_t count = H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute)));
+  return static_cast<std::size_t>(std::max<hssize_t>(count, 0));
+}
+
 std::string text_attribute(hid_t file, const std::string& key, const char* name) {
   const Lock lock;
   const Handle attribute = open_attribute(file, key, name);
@@ -133,9 +135,9 @@ std::string text_attribute(hid_t file, const std::string& key, const char* name)
 std::vector<std::size_t> integer_attribute(hid_t file, const std::string& key, const char* name) {
   const Lock lock;
   const Handle attribute = open_attribute(file, key, name);
-  const hssize_t count = count_of(attribute);
-  if (count <= 0 || count > H5S_MAX_RANK) return {};
-  std::vector<std::uint64_t> values(static_cast<std::size_t>(count));
+  const std::size_t count = count_of(attribute);
+  if (count == 0 || count > H5S_MAX_RANK) return {};
+  std::vector<std::uint64_t> values(count);
   if (H5Aread(*attribute, H5T_NATIVE_UINT64, values.data()) < 0) return {};
   return {values.begin(), values.end()};
 }

@@ -84,6 +84,9 @@ bool read_strings(hid_t string_type, std::size_t count, std::string* out, const 
   return true;
 }
 
+/// The number of its values, which is 0 if it did not open.
+std::size_t count_of(const Handle& attribute);
+
 /// An attribute of the object at `key`. Empty if it is absent or of another kind.
 std::string text_attribute(hid_t file, const std::string& key, const char* name);
 std::vector<std::size_t> integer_attribute(hid_t file, const std::string& key, const char* name);

@@ -69,12 +69,6 @@ bool read_slab(const Member& member, std::size_t count, Destination out, const R
   return true;
 }
 
-/// False for a dataset that an external link leads to.
-bool lies_in(const std::string& path, hid_t dataset) {
-  std::string name(path.size(), '\0');
-  return H5Fget_name(dataset, name.data(), name.size() + 1) == std::ssize(path) && name == path;
-}
-
 }  // namespace
 
 PlainFile::PlainFile(std::unique_ptr<Bytes> bytes) : File(bytes->path()), bytes_(std::move(bytes)) {
@@ -85,6 +79,7 @@ PlainFile::PlainFile(std::unique_ptr<Bytes> bytes) : File(bytes->path()), bytes_
       integer_attribute("", kVersionAttribute) > std::vector<std::size_t>{kFormatVersion}) {
     refuse(path(), "was written by a later version of otdist; read it with that version");
   }
+  netcdf_ = !text_attribute("", "_NCProperties").empty();
   list("", 0);
 }
 
@@ -107,12 +102,19 @@ void PlainFile::list(const std::string& group, int links_followed) {
       groups_.push_back(key);
       if (!link.hard && links_followed < kMaxLinksFollowed) list(key + "/", links_followed + 1);
     } else if (H5Iget_type(*object) == H5I_DATASET) {
-      for (Member& member : members_of(key, *object)) {
-        member.array.auxiliary = ours_ && key == kColumnNamesKey;
-        add(member.array);
-        members_.push_back(std::move(member));
-      }
+      add_dataset(key, *object);
     }
+  }
+}
+
+void PlainFile::add_dataset(const std::string& key, hid_t dataset) {
+  for (Member& member : members_of(key, dataset)) {
+    if (member.fields.empty()) member.encoding = Encoding::of(dataset, member.array, netcdf_);
+    Array array = member.array;
+    if (member.encoding) array.type = member.encoding->type();
+    array.auxiliary = (ours_ && key == kColumnNamesKey) || is_coordinate(dataset, array);
+    add(std::move(array));
+    members_.push_back(std::move(member));
   }
 }
 
@@ -126,16 +128,35 @@ void PlainFile::check_stored(const Array& array) const {
   const Lock lock;
   const Member& member = members_[index_of(array)];
   const Handle dataset = open(member);
-  check_complete(path(), member.dataset, *dataset);
+  linked_files_.merge(check_complete(path(), member.dataset, *dataset));
+  linked_files_.erase(path());
   const haddr_t offset = H5Dget_offset(*dataset);
   if (offset != HADDR_UNDEF && product_of(array.shape) > 0 && packed_type(*member.element) &&
-      lies_in(path(), *dataset)) {
-    check_room(*bytes_, offset, array);
+      file_of(*dataset) == path()) {
+    check_room(*bytes_, offset, member.array);
   }
 }
 
 void PlainFile::read(const Array& array, Range rows, Destination out) {
-  read_along(array, 0, rows, out);
+  const std::optional<Encoding>& encoding = members_[index_of(array)].encoding;
+  if (!encoding) {
+    read_along(array, 0, rows, out);
+    return;
+  }
+  const std::size_t width = array.width();
+  Buffer<double> values;
+  in_steps(rows, divide_up(kSlabBytes, width * sizeof(double)), [&](Range part) {
+    const Destination target = advanced(out, (part.begin - rows.begin) * width);
+    values.resize(part.size() * width);
+    read_along(array, 0, part, values.data());
+    encoding->decode(*this, array, part.begin, values);
+    if (encoding->scales() || std::holds_alternative<float*>(out) ||
+        std::holds_alternative<double*>(out)) {
+      convert_numbers(std::as_bytes(std::span(values)).data(), ValueType(), values.size(), target);
+    } else {
+      read_along(array, 0, part, target);  // A double does not hold every label exactly.
+    }
+  });
 }
 
 void PlainFile::read_along(const Array& array, std::size_t axis, Range range, Destination out) {
@@ -161,7 +182,7 @@ bool PlainFile::read_directly(const Member& member, const Extent& start, const E
     }
     dataset = open(member);
     chunked = can_read_chunks(*Handle(H5Dget_create_plist(*dataset)));
-    if (lies_in(path(), *dataset)) offset = H5Dget_offset(*dataset);
+    if (file_of(*dataset) == path()) offset = H5Dget_offset(*dataset);
   }
   if (chunked) {
     read_chunks(path(), *dataset, array.type, start, count, out);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,14 @@ class PlainFile final : public File {
 
   void check_stored(const Array& array) const override;
   void read(const Array& array, Range rows, Destination out) override;
-  /// Reads `range` along `axis`, and all of the other axes.
+  /// Reads the stored numbers in `range` along `axis`, and all of the other axes.
   void read_along(const Array& array, std::size_t axis, Range range, Destination out);
 
   [[nodiscard]] std::vector<std::string> column_names(const Array& array) override;
   [[nodiscard]] std::string model(const Array& array) const override;
+  [[nodiscard]] std::vector<std::string> linked_files() const override {
+    return {linked_files_.begin(), linked_files_.end()};
+  }
   /// That of the object at `key`, or else of the file.
   [[nodiscard]] std::string model_of(const std::string& key) const;
 
@@ -36,6 +40,7 @@ class PlainFile final : public File {
 
  private:
   void list(const std::string& group, int links_followed);
+  void add_dataset(const std::string& key, hid_t dataset);
   [[nodiscard]] Handle open(const Member& member) const;
   bool read_directly(const Member& member, const Extent& start, const Extent& count,
                      Destination out);
@@ -46,7 +51,9 @@ class PlainFile final : public File {
   Handle file_;
   std::vector<Member> members_;  ///< In the order of `arrays()`.
   std::vector<std::string> groups_;
+  mutable std::set<std::string> linked_files_;
   bool ours_ = false;
+  bool netcdf_ = false;
 };
 
 }  // namespace otdist::io::hdf5

@@ -6,16 +6,18 @@
 
 #include "io/file.hpp"
 #include "io/hdf5/library.hpp"
+#include "io/hdf5/netcdf.hpp"
 
 namespace otdist::io::hdf5 {
 
 /// An array within a dataset: all of it, or one field of a compound.
 struct Member {
-  Array array;
+  Array array;  ///< As it is stored.
   std::string dataset;
   std::vector<std::string> fields;  ///< Nested field names, outermost first.
   Handle element;                   ///< The type of one value in the file.
   Extent inner_axes;                ///< Axes that belong to the type and not to the dataspace.
+  std::optional<Encoding> encoding;
 };
 
 /// The arrays of the dataset at `key`.

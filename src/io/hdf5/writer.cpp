@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <numeric>
 
+#include "core/axes.hpp"
 #include "io/hdf5/format.hpp"
 #include "io/hdf5/library.hpp"
 #include "otdist/error.hpp"
@@ -87,8 +87,7 @@ void Writer::write(const std::string& key, std::size_t first_row, std::span<cons
   const Handle dataset(H5Dopen2(**file_, key.c_str(), H5P_DEFAULT));
   check(*dataset);
   Extent count = extent_of(*Handle(H5Dget_space(*dataset)));
-  count.at(0) =
-      values.size() / std::reduce(count.begin() + 1, count.end(), hsize_t{1}, std::multiplies());
+  count.at(0) = values.size() / product_of(std::span(count).subspan(1));
   Extent start(count.size());
   start.at(0) = first_row;
   const Handle type = type_of<T>();

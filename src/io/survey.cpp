@@ -1,10 +1,11 @@
+#include "io/survey.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "io/formats/formats.hpp"
-#include "io/survey.hpp"
 #include "io/surveyor.hpp"
 #include "io/text.hpp"
 #include "parallel/agreement.hpp"

@@ -122,7 +122,8 @@ void Encoding::decode(File& file, const Array& array, std::size_t first_row,
                       std::span<double> numbers) const {
   for (std::size_t k = 0; k < numbers.size(); ++k) {
     for (const Gap& gap : gaps_) {
-      if (!(numbers[k] >= gap.numbers.lower && numbers[k] <= gap.numbers.upper)) continue;
+      const bool missing = numbers[k] >= gap.numbers.lower && numbers[k] <= gap.numbers.upper;
+      if (!missing) continue;
       refuse(file.path(),
              fmt::format("{}: {} holds {:g}, a missing value by {}; fill it in or remove the row",
                          file.place(first_row + k / array.width()), shown(array.key), numbers[k],

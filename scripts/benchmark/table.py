@@ -1,0 +1,65 @@
+"""A cell's times, and the Markdown table of them."""
+
+import json
+import math
+from dataclasses import dataclass
+
+from cells import Cell
+from race import Attempt
+
+HEADER = """\
+| measure | rows | data | Python | command | mpirun | fastest peer | its time | ratio |
+|---|--:|---|--:|--:|--:|---|--:|--:|"""
+
+
+@dataclass
+class Record:
+    cell: Cell
+    python: float
+    command: float
+    mpirun: float
+    limit: float  # At which the peers were stopped.
+    attempts: list[Attempt]  # Fastest first.
+
+    @staticmethod
+    def parse(line: str) -> "Record":
+        fields = json.loads(line)
+        attempts = [Attempt(**attempt) for attempt in fields["attempts"]]
+        return Record(**{**fields, "cell": Cell(**fields["cell"]), "attempts": attempts})
+
+    @property
+    def reached(self) -> bool:
+        return math.isfinite(self.attempts[0].seconds)
+
+    @property
+    def ratio(self) -> float:
+        """A lower bound, unless a peer reached the value."""
+        return (self.attempts[0].seconds if self.reached else self.limit) / self.python
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:#.2g}".rstrip(".")
+
+
+def duration(seconds: float) -> str:
+    return f"{figure(seconds)} s" if seconds >= 1 else f"{figure(1000 * seconds)} ms"
+
+
+def line_of(record: Record) -> str:
+    cell, best = record.cell, record.attempts[0]
+    if record.reached:
+        peer = [f"{best.peer} {best.method}", duration(best.seconds), f"{figure(record.ratio)}×"]
+    elif any(attempt.failure == "too slow" for attempt in record.attempts):
+        peer = ["all stopped", f"> {duration(record.limit)}", f"> {figure(record.ratio)}×"]
+    else:
+        peer = [f"none gets there: {best.peer} {best.failure}", "", ""]
+    if record.ratio < cell.target:
+        peer[2] = f"**{peer[2]}**"
+    times = map(duration, (record.python, record.command, record.mpirun))
+    return "| " + " | ".join([f"`{cell.measure}`", f"{cell.rows:,}", cell.shape, *times, *peer]) + " |"
+
+
+def table_of(records: list[Record]) -> str:
+    """Those farthest below their target come first, and their ratios are bold."""
+    ordered = sorted(records, key=lambda r: (not r.reached, r.ratio / r.cell.target))
+    return "\n".join([HEADER, *map(line_of, ordered)])

@@ -20,7 +20,11 @@ python=$(test_python "$build_dir")
 "$tools/venv/bin/pip" install --quiet --requirement scripts/lint-requirements.txt
 "$tools/venv/bin/ruff" check
 "$tools/venv/bin/ruff" format --check --exclude '*.md'
-files '*.py' '*.pyi' ':!tests' | xargs "$tools/venv/bin/mypy" --strict --python-executable "$python"
+# Each folder of scripts is a program, with module names of its own.
+for program in apps/python examples scripts/*/; do
+  files "${program%/}/*.py" "${program%/}/*.pyi" |
+    xargs "$tools/venv/bin/mypy" --strict --python-executable "$python"
+done
 
 # From version 22 it leaves system headers alone, which makes it three times as quick.
 say "clang-tidy"

@@ -73,8 +73,12 @@ def entropic(solver: Solver, problem: Problem) -> Solve:
 
     def score(effort: int) -> float:
         (a, b), (f, g) = weights[0], solves[0](effort)
-        rows, columns, costs = tensors(f / epsilon + np.log(a), g / epsilon + np.log(b), matrices[0])
-        plan = torch.add(columns, costs, alpha=-1 / epsilon).add_(rows[:, None]).clamp_(-60, 60).exp_()
+        rows, columns, costs = tensors(
+            f / epsilon + np.log(a), g / epsilon + np.log(b), matrices[0]
+        )
+        plan = (
+            torch.add(columns, costs, alpha=-1 / epsilon).add_(rows[:, None]).clamp_(-60, 60).exp_()
+        )
         return problem.score(matrices[0], plan.numpy())
 
     return divergence if problem.cell.measure in DEBIASED else score

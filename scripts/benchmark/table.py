@@ -56,7 +56,9 @@ def line_of(record: Record) -> str:
     if record.ratio < cell.target:
         peer[2] = f"**{peer[2]}**"
     times = map(duration, (record.python, record.command, record.mpirun))
-    return "| " + " | ".join([f"`{cell.measure}`", f"{cell.rows:,}", cell.shape, *times, *peer]) + " |"
+    return (
+        "| " + " | ".join([f"`{cell.measure}`", f"{cell.rows:,}", cell.shape, *times, *peer]) + " |"
+    )
 
 
 def table_of(records: list[Record]) -> str:

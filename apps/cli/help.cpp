@@ -18,8 +18,11 @@ Exit status: 0 done, 2 bad usage or input, 3 not converged, 75 stopped at a chec
              1 anything else.
 )";
 
+/// A term too long for its column has a line to itself.
 std::string entry(std::string_view term, std::string_view text) {
-  return fmt::format("  {:<24}{}\n", term, text);
+  constexpr std::size_t kTermColumns = 22;
+  if (term.size() > kTermColumns) return fmt::format("  {}\n{}", term, entry("", text));
+  return fmt::format("  {:<{}}  {}\n", term, kTermColumns, text);
 }
 
 std::string option_entry(const catalog::Option& option) {

@@ -15,6 +15,17 @@ def test_help_gives_defaults_and_examples(otdist):
     assert "mpirun -np" in text
 
 
+def test_help_keeps_each_option_apart_from_its_text(otdist):
+    lines = re.findall(r"(?m)^  --.*", otdist.run("sotdd", "--help").stdout)
+    assert "  --checkpoint-interval SECONDS" in lines
+    assert [line for line in lines if not re.fullmatch(r"  \S+( [A-Z]+)?(  +\S.*)?", line)] == []
+
+
+def test_help_lists_every_exit_status(otdist):
+    statuses = otdist.run("--help").stdout.partition("Exit status:")[2]
+    assert set(re.findall(r"\d+", statuses)) == {"0", "1", "2", "3", "75"}
+
+
 @pytest.mark.parametrize(
     ("line", "mention"),
     [
@@ -40,6 +51,6 @@ def test_bad_usage_is_refused_before_the_missing_files(otdist, line, mention):
     assert mention in otdist.error(*line.split())
 
 
-def test_ranks_print_one_error_and_one_help(otdist):
+def test_ranks_print_one_error_and_one_version(otdist):
     assert "--p" in otdist.error("otdd", "a.h5", "b.h5", "--p", "0", ranks=3)
     assert otdist.run("--version", ranks=2).stdout.count("otdist") == 1

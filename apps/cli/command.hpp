@@ -46,7 +46,9 @@ struct Command {
   std::function<std::vector<catalog::Option>()> measure_options;
   /// Collective. It refuses the settings that it does not use, by `Binder::refuse_unused`.
   std::function<Report(const Arguments&, const Context&)> run;
-  bool resumable = true;  ///< Whether it takes --checkpoint.
+  /// All its options as these settings leave them, each after those that it depends on. Only a
+  /// command that has this takes --checkpoint.
+  std::function<std::vector<catalog::Option>(const catalog::Settings&)> resolve;
 };
 
 /// One for each measure in the catalog.

@@ -18,7 +18,7 @@ catalog::Binder bind_common(const Command& command, catalog::Settings settings,
   bind.flag({"json", "", "Print one JSON object instead of the summary"}, common.json);
   bind.flag({"quiet", "", "Show no progress"}, common.quiet);
   catalog::declare_resources(bind, common);
-  if (command.resumable) {
+  if (command.resolve) {
     bind.value({"checkpoint", "DIR", "Save the work here, and resume from it"}, common.checkpoint);
     bind.only_with("--checkpoint", !common.checkpoint.empty(), [&] {
       bind.value({"checkpoint-interval", "SECONDS", "Time between saves; by default 10 or more"},

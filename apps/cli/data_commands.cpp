@@ -130,7 +130,6 @@ Report run_generate(const Fields& fields, const Arguments& arguments, const Cont
 Command completed(Command command, void (*declare)(Binder&, Fields&),
                   Report (*run)(const Fields&, const Arguments&, const Context&)) {
   command.group = "Datasets";
-  command.resumable = false;
   command.options = [=] {
     Binder bind;
     Fields fields;

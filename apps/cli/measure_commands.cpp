@@ -75,16 +75,19 @@ Report run_measure(const catalog::Measure& measure, const Arguments& arguments, 
 
 Command command_for(const catalog::Measure& measure) {
   const auto& [name, summary, alias] = measure.title;
-  return {.name = name,
-          .alias = alias,
-          .group = "Measures",
-          .summary = summary,
-          .operands = {{"A", kDatasetHelp}, {"B", "The dataset to compare it with"}},
-          .examples = {fmt::format("otdist {} train.h5 test.h5", name),
-                       fmt::format("otdist {} a.h5 b.h5 --classes 3,4 --preprocess unit", name),
-                       fmt::format("mpirun -np 8 otdist {} shards-a/ shards-b/ --json", name)},
-          .options = [&] { return default_options(measure); },
-          .run = std::bind_front(run_measure, std::cref(measure))};
+  return {
+      .name = name,
+      .alias = alias,
+      .group = "Measures",
+      .summary = summary,
+      .operands = {{"A", kDatasetHelp}, {"B", "The dataset to compare it with"}},
+      .examples = {fmt::format("otdist {} train.h5 test.h5", name),
+                   fmt::format("otdist {} a.h5 b.h5 --classes 3,4 --preprocess unit", name),
+                   fmt::format("mpirun -np 8 otdist {} shards-a/ shards-b/ --json", name)},
+      .options = [&] { return default_options(measure); },
+      .run = std::bind_front(run_measure, std::cref(measure)),
+      .resolve =
+          [&](const catalog::Settings& settings) { return measure.configure(settings).options; }};
 }
 
 }  // namespace

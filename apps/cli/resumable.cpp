@@ -1,10 +1,6 @@
 #include "cli/resumable.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-
+#include "cli/identity.hpp"
 #include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "io/checkpoint_folder.hpp"
@@ -14,25 +10,12 @@
 namespace otdist::cli {
 namespace {
 
-/// Nothing that is saved depends on these, so they may change from one attempt to the next.
-constexpr std::array<std::string_view, 6> kFreeOptions = {"out",    "plan", "all-label-pairs",
-                                                          "report", "csv",  "max-iterations"};
-
-io::CheckpointFolder::Identity identity_of(const CommandLine& line) {
-  std::vector identity = {std::string(line.command->name)};
-  for (const auto& [name, text] : line.arguments.settings) {
-    if (std::ranges::count(kFreeOptions, name) > 0) continue;
-    identity.push_back(fmt::format("--{}{}{}", name, text.empty() ? "" : " ", text));
-  }
-  identity.push_back(fmt::format("{} datasets", line.arguments.operands.size()));
-  return identity;
-}
-
 Checkpoint::Store open_store(const CommandLine& line) {
   const std::string& path = line.common.checkpoint;
   const auto folder =
       std::make_shared<io::CheckpointFolder>(path, identity_of(line), line.arguments.operands);
-  Checkpoint::Lists lists = folder->read();
+  Checkpoint::Lists lists =
+      folder->read([&](const Identity& saved) { return difference(saved, line); });
   for (const std::string& file : folder->damaged()) {
     print_warning(file + " is damaged, and is passed over");
   }

@@ -162,6 +162,7 @@ std::vector<Command> workflow_commands() {
     commands[k].options = workflow.options;
     commands[k].measure_options = options_of_all_measures;
     commands[k].run = std::bind_front(run_workflow, std::cref(workflow));
+    commands[k].resolve = workflow.resolve;
   }
   return commands;
 }

@@ -71,6 +71,16 @@ Settings without_alias(Settings settings) {
   return settings;
 }
 
+template <Declare DeclareOwn>
+std::vector<Option> resolve(const Settings& settings) {
+  Binder bind(without_alias(settings));
+  Fields fields;
+  DeclareOwn(bind, fields);
+  std::vector<Option> options = measures()[fields.measure].configure(bind.unused()).options;
+  options.insert(options.begin(), bind.options().begin(), bind.options().end());
+  return options;
+}
+
 /// One call, from its settings to its files.
 class Request {
  public:
@@ -168,11 +178,12 @@ WorkflowOutcome run_study(const WorkflowCall& call, const Context& context) {
 }
 
 constexpr auto kWorkflows = std::to_array<Workflow>({
-    {"matrix", "Every dataset against every other", defaults_of<declare_matrix>, run_matrix},
+    {"matrix", "Every dataset against every other", defaults_of<declare_matrix>,
+     resolve<declare_matrix>, run_matrix},
     {"rank", "Which source is nearest to a target, or transfers best", defaults_of<declare_rank>,
-     run_rank},
+     resolve<declare_rank>, run_rank},
     {"study", "The value against the sample size, its noise floor, and a p-value",
-     defaults_of<declare_study>, run_study},
+     defaults_of<declare_study>, resolve<declare_study>, run_study},
 });
 
 }  // namespace

@@ -36,6 +36,8 @@ struct Workflow {
   std::string_view summary;
   /// Its own options at their defaults, without the measure's.
   std::vector<Option> (*options)();
+  /// Its own options and then the measure's, as these settings leave them.
+  std::vector<Option> (*resolve)(const Settings& settings);
   /// Collective. Also writes the files that "csv" and "report" name.
   WorkflowOutcome (*run)(const WorkflowCall& call, const Context& context);
 };

@@ -62,15 +62,6 @@ std::vector<T> read_list(hid_t file, const std::string& key, const std::string& 
   return items;
 }
 
-std::vector<std::string> only_in(const std::vector<std::string>& these,
-                                 const std::vector<std::string>& others) {
-  std::vector<std::string> items;
-  std::ranges::copy_if(these, std::back_inserter(items), [&](const std::string& item) {
-    return std::ranges::find(others, item) == others.end();
-  });
-  return items;
-}
-
 }  // namespace
 
 CheckpointFolder::CheckpointFolder(std::string path, Identity identity,
@@ -105,18 +96,7 @@ std::vector<CheckpointFolder::Entry> CheckpointFolder::entries() const {
   return found;
 }
 
-void CheckpointFolder::refuse_unless_same(const Identity& saved) const {
-  if (saved == identity_) return;
-  const auto describe = [](const Identity& these, const Identity& others) {
-    const std::vector<std::string> own = only_in(these, others);
-    return own.empty() ? fmt::format("no '{}'", fmt::join(only_in(others, these), " "))
-                       : fmt::format("'{}'", fmt::join(own, " "));
-  };
-  refuse(path_, fmt::format("is a checkpoint of other options: it has {}, and this run has {}{}",
-                            describe(saved, identity_), describe(identity_, saved), kStartAfresh));
-}
-
-Checkpoint::Lists CheckpointFolder::read() {
+Checkpoint::Lists CheckpointFolder::read(Difference difference) {
   for (const Entry& entry : entries()) {
     if (checksum_of(entry.path) == entry.checksum) {
       latest_ = entry.path;
@@ -136,7 +116,9 @@ Checkpoint::Lists CheckpointFolder::read() {
   }
   Identity saved = read_list<std::string>(*file, "identity", latest_);
   if (!saved.empty()) saved.erase(saved.begin());  // Any release may have written it.
-  refuse_unless_same(saved);
+  if (const std::optional<std::string> how = difference(saved)) {
+    refuse(path_, fmt::format("is a checkpoint of other options: {}{}", *how, kStartAfresh));
+  }
   Checkpoint::Lists lists;
   for (const std::string& name : read_list<std::string>(*file, "names", latest_)) {
     lists[name] = read_list<char>(*file, "lists/" + name, latest_);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "parallel/checkpoint.hpp"
 
 namespace otdist::io {
@@ -14,12 +16,14 @@ class CheckpointFolder {
  public:
   /// What settles a run's answer, beside its data: the command and its options.
   using Identity = std::vector<std::string>;
+  /// How a saved identity differs from this run's, if it does in a way that matters.
+  using Difference = FunctionRef<std::optional<std::string>(const Identity& saved)>;
 
   /// Makes the folder if need be, and refuses one that cannot be written or is among `inputs`.
   CheckpointFolder(std::string path, Identity identity, const std::vector<std::string>& inputs);
 
   /// The newest whole checkpoint, or nothing. Refuses one with another identity or format.
-  Checkpoint::Lists read();
+  Checkpoint::Lists read(Difference difference);
   /// The file that was last read or written. Empty if there is none.
   [[nodiscard]] const std::string& latest() const { return latest_; }
   /// The newer files that `read` passed over.
@@ -36,7 +40,6 @@ class CheckpointFolder {
 
   /// Newest first.
   [[nodiscard]] std::vector<Entry> entries() const;
-  void refuse_unless_same(const Identity& saved) const;
 
   std::string path_;
   Identity identity_;

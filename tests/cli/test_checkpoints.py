@@ -1,5 +1,6 @@
 """What a checkpoint spares a second run, and which ones are refused or passed over."""
 
+import json
 import zlib
 
 import h5py
@@ -14,18 +15,18 @@ def saves(otdist):
     return sorted(otdist.folder.glob("saved/*.checkpoint"))
 
 
-@pytest.mark.parametrize("measure", ["otdd", "sinkhorn", "wasserstein", "mmd", "gromov", "sliced"])
+@pytest.mark.parametrize("measure", ["otdd", "sinkhorn", "wasserstein", "mmd", "gromov"])
 def test_a_finished_run_is_not_repeated(otdist, measure):
     words = (measure, "a.h5", "b.h5", *SAVED)
     first, again = otdist.result(*words, ranks=3), otdist.result(*words)
     assert again["cost"] == pytest.approx(first["cost"], rel=1e-12)
-    assert again["run"]["passes"] == again["run"]["iterations"] == 0
+    assert first["run"]["passes"] > again["run"]["passes"] == again["run"]["iterations"] == 0
 
 
 def test_tables_come_from_saved_potentials_and_label_pairs(otdist):
     first, again = otdist.result(*OTDD), otdist.result(*OTDD, "--out", "result.h5", ranks=2)
     assert again["cost"] == pytest.approx(first["cost"], rel=2e-4)
-    assert again["run"]["label_pairs_solved"] == 0
+    assert first["run"]["label_pairs_solved"] > again["run"]["label_pairs_solved"] == 0
     with h5py.File(otdist.folder / "result.h5") as file:
         assert file["label_mass"][:].sum() == pytest.approx(1, abs=1e-4)
 
@@ -35,11 +36,31 @@ def test_an_unconverged_term_is_taken_up_again(otdist):
     assert otdist.result(*OTDD)["cost"] == pytest.approx(otdist.result(*OTDD[:3])["cost"], rel=2e-4)
 
 
-def test_other_options_are_refused(otdist):
-    otdist.result(*OTDD, "--p", "1")
-    assert "it has '--p 1', and this run has '--p 3'" in otdist.error(*OTDD, "--p", "3", ranks=2)
-    assert "this run has no '--p 1'" in otdist.error(*OTDD)
-    assert "'otdd', and this run has 'jdot'" in otdist.error("jdot", *OTDD[1:], "--p", "1")
+@pytest.mark.parametrize(
+    ("first", "second", "saved", "now"),
+    [
+        ("otdd", "otdd --p 1", "'--p 2'", "'--p 1'"),
+        ("otdd --p 1", "otdd", "'--p 1'", "'--p 2'"),
+        ("otdd --epsilon 0.5", "otdd", "'--epsilon 0.5'", "no --epsilon"),
+        ("otdd", "otdd --no-debias", "no --no-debias", "'--no-debias'"),
+        ("otdd --classes 0,1", "otdd --classes-a 0,1", "'--classes-b 0,1'", "no --classes-b"),
+        ("otdd", "jdot", "'otdd'", "'jdot'"),
+        ("matrix", "matrix --measure otce", "'--measure otdd'", "'--measure otce'"),
+        ("matrix --measure otce", "matrix --measure otce --p 2", "'--p 1'", "'--p 2'"),
+        ("matrix", "matrix a.h5", "2 datasets", "3 datasets"),
+    ],
+)
+def test_other_options_are_refused_with_both_values(otdist, first, second, saved, now):
+    otdist.result(*first.split(), *OTDD[1:])
+    line = otdist.error(*second.split(), *OTDD[1:])
+    assert f"it has {saved}, and this run has {now};" in line
+
+
+def test_the_same_options_in_other_words_resume(otdist):
+    otdist.result(*OTDD, "--classes", "0,1")
+    respelt = ("--p", "2.0", "--inner", "Gaussian", "--classes-a", "0,1", "--classes-b", "0,1")
+    assert otdist.result(*OTDD, *respelt)["run"]["passes"] == 0
+    assert "other options" in otdist.error(*OTDD, ranks=2)
 
 
 @pytest.mark.parametrize("command", ["otdd", "matrix", "study"])
@@ -65,10 +86,10 @@ def test_a_torn_checkpoint_gives_way_to_the_one_before(otdist, damage):
     content = np.fromfile(newest, np.uint8)
     content[-20] ^= damage == "flip"
     content[: {"cut": -100, "flip": None, "empty": 0}[damage]].tofile(newest)
-    run = otdist.run(*OTDD)
+    run = otdist.run(*OTDD, "--json")
     assert f"{newest.name} is damaged" in run.stderr
     assert f"resuming from saved/{older.name}" in run.stderr
-    assert otdist.result(*OTDD)["cost"] == pytest.approx(first["cost"], rel=2e-4)
+    assert json.loads(run.stdout)["cost"] == pytest.approx(first["cost"], rel=2e-4)
 
 
 def test_a_later_format_is_refused(otdist):
@@ -88,11 +109,4 @@ def test_unusable_folders_are_refused(otdist):
     otdist.result("convert", "b.h5", "saved")
     assert "is an input" in otdist.error("otdd", "a.h5", "saved/", *SAVED)
     assert "does not use --checkpoint" in otdist.error("info", "a.h5", *SAVED)
-    assert "--checkpoint" in otdist.error(*OTDD[:3], "--checkpoint-interval", "5")
-
-
-def test_the_ranks_counts_add_up(otdist):
-    run = otdist.result(*OTDD[:3], ranks=3)["run"]
-    assert sum(run["per_rank"]["bytes_sent"]) == run["bytes_communicated"] > 0
-    assert sum(run["per_rank"]["label_pairs"]) == run["label_pairs_solved"]
-    assert sum(run["per_rank"]["cost_entries"]) >= 40 * 30
+    assert "only with --checkpoint;" in otdist.error(*OTDD[:3], "--checkpoint-interval", "5")

@@ -41,6 +41,13 @@ def test_ranks_give_the_same_answer_and_share_the_cores(otdist):
     assert shared["run"]["threads"] == max(1, alone["run"]["threads"] // 3)
 
 
+def test_the_ranks_counts_add_up(otdist):
+    run = otdist.result("otdd", *BOTH, ranks=3)["run"]
+    assert sum(run["per_rank"]["bytes_sent"]) == run["bytes_communicated"] > 0
+    assert sum(run["per_rank"]["label_pairs"]) == run["label_pairs_solved"]
+    assert sum(run["per_rank"]["cost_entries"]) >= 40 * 30
+
+
 def test_threads_follow_the_option_the_environment_and_the_affinity(otdist):
     def threads(*words, **options):
         return otdist.result("sinkhorn", *BOTH, *words, **options)["run"]["threads"]

@@ -162,8 +162,9 @@ std::vector<Crew::Done> Crew::work(std::span<const std::size_t> share, Task task
   return done;
 }
 
-void Crew::complete(std::span<const PairShape> tasks, Task task, Results& results) {
-  const Run::Phase phase(run_, "compare");
+void Crew::complete(std::string_view phase, std::span<const PairShape> tasks, Task task,
+                    Results& results) {
+  const Run::Phase timed(run_, phase);
   ++calls_;
   Checkpoint& checkpoint = run_.checkpoint();
   checkpoint.save();
@@ -209,7 +210,7 @@ void Crew::complete(std::span<const PairShape> tasks, Task task, Results& result
 
 std::vector<Result> Crew::run_all(std::span<const PairShape> tasks, Task task) {
   Results results(tasks.size());
-  complete(tasks, task, results);
+  complete("compare", tasks, task, results);
   std::vector<Result> all(tasks.size());
   std::ranges::transform(results, all.begin(), [](auto& result) { return std::move(*result); });
   return all;

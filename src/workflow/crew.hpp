@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/function_ref.hpp"
@@ -42,8 +43,10 @@ class Crew {
   [[nodiscard]] double room_for_datasets() const { return room_for_datasets_; }
 
   /// Collective. Fills the empty `results`, from the run's checkpoint or in rounds of work.
-  void complete(std::span<const PairShape> tasks, Task task, Results& results);
-  /// Collective. The same from nothing.
+  /// Progress starts from 0, so each call needs a `phase` of its own.
+  void complete(std::string_view phase, std::span<const PairShape> tasks, Task task,
+                Results& results);
+  /// Collective. The same from nothing, as the phase "compare".
   std::vector<Result> run_all(std::span<const PairShape> tasks, Task task);
 
  private:

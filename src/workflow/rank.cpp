@@ -43,7 +43,7 @@ Crew::Results at_size(std::int64_t rows, std::span<const Result> results, const 
     const Dataset sample = both.draw(team.comm, 0, static_cast<std::size_t>(rows), options.seed);
     return comparison.measure(sample, both.whole(1), options, team);
   };
-  crew.complete(shapes, compare, cut);
+  crew.complete("compare at common size", shapes, compare, cut);
   return cut;
 }
 

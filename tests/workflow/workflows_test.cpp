@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "data/factor_cache.hpp"
@@ -105,7 +106,7 @@ TEST(CrewOnRanks, SharesSmallRunsOutAndSkipsThoseDone) {
   const auto task = [](std::size_t index, const Context& team) {
     return Result{.distance = static_cast<double>(index), .run = {.ranks = team.comm.size()}};
   };
-  crew.complete(tasks, task, results);
+  crew.complete("compare", tasks, task, results);
   for (std::size_t k = 0; k < tasks.size(); ++k) {
     EXPECT_EQ(results[k]->distance, k == 7 ? -1 : static_cast<double>(k));
     EXPECT_EQ(results[k]->run.ranks, 1);
@@ -138,6 +139,19 @@ TEST(RankOnRanks, OrdersSourcesAndMarksTies) {
   const Ranking alone = rank(target, {sources.begin(), sources.end()}, {otdd});
   EXPECT_NEAR(*last.at_common_size, *alone.entries.back().at_common_size, 1e-3);
   EXPECT_GT(std::abs(*last.at_common_size - *last.result.distance), 1e-3);
+}
+
+TEST(Rank, ProgressNeverFallsWithinAPhase) {
+  std::vector<Dataset> sources = some_datasets(5);
+  sources.push_back(mixture({.rows = 12}));
+  std::map<std::string, std::vector<double>> fractions;
+  const Context context{.on_progress = [&](const Progress& progress) {
+    fractions[std::string(progress.phase)].push_back(progress.fraction);
+  }};
+  rank(mixture({}), {sources.begin(), sources.end()}, {gaussian}, {}, context);
+  EXPECT_TRUE(fractions.contains("compare"));
+  EXPECT_TRUE(fractions.contains("compare at common size"));
+  for (const auto& [phase, shown] : fractions) EXPECT_TRUE(std::ranges::is_sorted(shown)) << phase;
 }
 
 TEST(Rank, RefusesToFitAnotherMeasureBeforeAnyRun) {

@@ -40,6 +40,20 @@ void Checkpoint::add_bytes(const std::string& name, const std::vector<char>& byt
   changed_ = true;
 }
 
+void Checkpoint::read(const std::string& name,
+                      FunctionRef<void(std::span<const char>)> unpack) const {
+  agree_on_failure(comm_, [&] {
+    const auto list = lists_.find(name);
+    try {
+      if (list != lists_.end()) unpack(list->second);
+    } catch (const wire::CutShort&) {
+      throw InputError(fmt::format(
+          "{}: is a checkpoint whose list '{}' is cut short; name another folder, or remove it",
+          name_, name));
+    }
+  });
+}
+
 void Checkpoint::confirm(const std::string& what, std::uint64_t fingerprint) {
   const std::string name = "fingerprint of " + what;
   std::uint64_t saved = 0;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "parallel/wire.hpp"
 
 namespace otdist {
@@ -48,11 +49,12 @@ class Checkpoint {
     add(name, std::move(items));
   }
 
-  /// This rank's part of a list. Until this run adds to it, rank 0 has it all.
+  /// Collective. This rank's part of a list. Until this run adds to it, rank 0 has it all.
   template <class T>
   [[nodiscard]] std::vector<T> held(const std::string& name) const {
-    const auto list = lists_.find(name);
-    return list == lists_.end() ? std::vector<T>() : wire::unpack_all<T>(list->second);
+    std::vector<T> items;
+    read(name, [&](std::span<const char> bytes) { items = wire::unpack_all<T>(bytes); });
+    return items;
   }
 
   /// Collective. Records `values`, which are the same on every rank, and saves if it is time.
@@ -83,6 +85,8 @@ class Checkpoint {
   using Clock = std::chrono::steady_clock;
 
   void add_bytes(const std::string& name, const std::vector<char>& bytes);
+  /// Collective. Refuses the checkpoint if `unpack` finds this rank's part of the list cut short.
+  void read(const std::string& name, FunctionRef<void(std::span<const char>)> unpack) const;
 
   bool active_ = false;
   Communicator comm_;

@@ -5,6 +5,7 @@ whose layout or meaning changes takes a new name.
 """
 
 import json
+import struct
 import zlib
 from pathlib import Path
 
@@ -70,6 +71,39 @@ def test_saved_potentials_and_label_pairs_serve_another_release(otdist):
     result = otdist.result(*command.split(), "--checkpoint", "saved", "--out", "r.h5")
     assert result["distance"] == pytest.approx(saved["value"], rel=2e-4)
     assert result["run"]["label_pairs_solved"] == 0
+
+
+def test_saved_projections_are_not_drawn_again(otdist):
+    """Drawing them again would give the same value, so this one's unit is doubled."""
+    command = "sliced a.h5 b.h5"
+    saved = CHECKPOINTS[command]
+    write_inputs(otdist)
+    draws, unit, *rest = struct.unpack("<Qddd?", bytes.fromhex(saved["lists"]["projections"]))
+    doubled = {"projections": struct.pack("<Qddd?", draws, 2 * unit, *rest).hex()}
+    write_checkpoint(otdist.folder / "saved", saved["identity"], saved["lists"] | doubled)
+    result = otdist.result(*command.split(), "--checkpoint", "saved")
+    assert result["distance"] == pytest.approx(2 * saved["value"], rel=1e-12)
+
+
+def test_a_record_that_is_cut_short_is_refused_on_all_ranks(otdist):
+    saved = CHECKPOINTS["otdd a.h5 b.h5"]
+    write_inputs(otdist)
+    lists = saved["lists"] | {"cross term": saved["lists"]["cross term"][:-2]}
+    write_checkpoint(otdist.folder / "saved", saved["identity"], lists)
+    line = otdist.error("otdd", "a.h5", "b.h5", "--checkpoint", "saved", "--quiet", ranks=2)
+    assert "'cross term' is cut short" in line
+
+
+def test_a_record_keeps_its_layout_with_zeros_in_its_gaps(otdist):
+    command = "wasserstein a.h5 b.h5 --p 1"
+    write_inputs(otdist)
+    result = otdist.result(*command.split(), "--checkpoint", "saved")
+    with h5py.File(max(otdist.folder.glob("saved/*.checkpoint"))) as file:
+        record = file["lists/cross term"][()].tobytes()
+    assert len(record) == len(bytes.fromhex(CHECKPOINTS[command]["lists"]["cross term"]))
+    # After the bounds: two optional numbers that are present, two that are not, and no classes.
+    present = struct.pack("<dQdQ", result["cross_term"], 1, result["linear_cost"], 1)
+    assert record[16:] == present + bytes(2 * 16 + 2)
 
 
 def test_a_converted_dataset_opens_and_is_written_alike(otdist):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "parallel/grid.hpp"
 #include "solver/transport.hpp"
 
 namespace otdist::catalog {
@@ -14,17 +15,11 @@ constexpr double kTileBytesPerThread = 8 << 20;
 /// The classes are not known before the labels are read.
 constexpr double kAssumedClasses = 1000;
 
-/// The rows of A and of B in one rank's block, on the grid of ranks that makes them fewest.
+/// The rows of A and of B in one rank's block.
 std::pair<double, double> block_rows(Shape a, Shape b, int ranks) {
-  std::pair best(rows_per_part(a, 1), rows_per_part(b, 1));
-  for (int side = 1; side * side <= ranks; ++side) {
-    if (ranks % side != 0) continue;
-    for (const int down : {side, ranks / side}) {
-      const std::pair block(rows_per_part(a, down), rows_per_part(b, ranks / down));
-      if (block.first + block.second < best.first + best.second) best = block;
-    }
-  }
-  return best;
+  const int height =
+      grid_height(ranks, static_cast<std::size_t>(a.rows), static_cast<std::size_t>(b.rows));
+  return {rows_per_part(a, height), rows_per_part(b, ranks / height)};
 }
 
 double block_memory(Shape shape, double rows, int ranks) {

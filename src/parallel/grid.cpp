@@ -1,14 +1,19 @@
 #include "parallel/grid.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace otdist {
 
 int grid_height(int ranks, std::size_t rows, std::size_t columns) {
   const auto sides = [&](int height) {
     return static_cast<double>(rows) / height + static_cast<double>(columns) * height / ranks;
   };
+  // Of two that tie, the taller.
+  const auto key = [&](int height) { return std::pair(sides(height), -height); };
   int best = ranks;
-  for (int height = ranks - 1; height >= 1; --height) {
-    if (ranks % height == 0 && sides(height) < sides(best)) best = height;
+  for (int side = 1; side <= ranks / side; ++side) {
+    if (ranks % side == 0) best = std::ranges::min({best, side, ranks / side}, {}, key);
   }
   return best;
 }

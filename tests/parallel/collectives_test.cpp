@@ -4,6 +4,7 @@
 
 #include "otdist/error.hpp"
 #include "parallel/agreement.hpp"
+#include "parallel/grid.hpp"
 #include "parallel/route.hpp"
 #include "parallel/threads.hpp"
 #include "support/world.hpp"
@@ -49,6 +50,15 @@ TEST(CollectivesOnRanks, AFailureOnOneThreadOfOneRankReachesAll) {
   };
   EXPECT_THAT([&] { agree_on_failure(world(), fail_on_last_rank); },
               ::testing::ThrowsMessage<InputError>("row 31"));
+}
+
+TEST(Grid, HasTheShortestSidesAndIsTallOnATie) {
+  EXPECT_EQ(grid_height(1, 50, 50), 1);
+  EXPECT_EQ(grid_height(36, 600, 600), 6);
+  EXPECT_EQ(grid_height(36, 900, 400), 9);
+  EXPECT_EQ(grid_height(36, 10, 90'000), 1);
+  EXPECT_EQ(grid_height(12, 600, 600), 4);
+  EXPECT_EQ(grid_height(7, 700, 700), 7);
 }
 
 }  // namespace

@@ -1,10 +1,14 @@
 #include "parallel/memory.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <tuple>
 
 #include "core/arithmetic.hpp"
 #include "parallel/collectives.hpp"
@@ -33,24 +37,50 @@ double soft_limit(int resource) {
   return limited ? static_cast<double>(limit.rlim_cur) : kInfinity;
 }
 
+/// /proc/self/statm, kept open because opening it costs several times as much as reading it.
+int statm_file() {
+  struct Opened {
+    pid_t process;
+    int file;
+  };
+  static std::atomic<Opened> shared = Opened{0, -1};
+  // After a fork it describes the parent. It is not closed, as the child may have reused its
+  // number.
+  const pid_t process = getpid();
+  Opened known = shared;
+  if (known.process == process && known.file >= 0) return known.file;
+  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  if (shared.compare_exchange_strong(known, {process, file})) return file;
+  close(file);  // Another thread came first.
+  return known.file;
+}
+
+/// In bytes. All are 0 where the system does not tell.
+struct Footprint {
+  double mapped;
+  double resident;
+  double data;
+};
+
+Footprint footprint() {
+  std::array<char, 160> text{};
+  std::ignore = pread(statm_file(), text.data(), text.size() - 1, 0);
+  std::array<double, 6> bytes{};
+  char* next = text.data();
+  for (double& field : bytes)
+    field = static_cast<double>(std::strtoull(next, &next, 10)) * page_bytes();
+  return {.mapped = bytes[0], .resident = bytes[1], .data = bytes[5]};
+}
+
 /// What `ulimit -v` and `ulimit -d` leave beside the pages that are already mapped.
 double unmapped_bytes() {
-  double all_pages = 0;
-  double data_pages = 0;
-  double skipped = 0;
-  std::ifstream("/proc/self/statm") >> all_pages >> skipped >> skipped >> skipped >> skipped >>
-      data_pages;
-  return std::min(soft_limit(RLIMIT_AS) - all_pages * page_bytes(),
-                  soft_limit(RLIMIT_DATA) - data_pages * page_bytes());
+  const Footprint now = footprint();
+  return std::min(soft_limit(RLIMIT_AS) - now.mapped, soft_limit(RLIMIT_DATA) - now.data);
 }
 
 }  // namespace
 
-std::size_t resident_memory() {
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return static_cast<std::size_t>(pages * page_bytes());
-}
+std::size_t resident_memory() { return static_cast<std::size_t>(footprint().resident); }
 
 std::size_t memory_budget(const Context& context) {
   // Measured once, so that the budget does not shrink as it is spent.

@@ -1,6 +1,7 @@
 #include "parallel/limits.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -8,6 +9,7 @@
 #include <map>
 
 #include "core/arithmetic.hpp"
+#include "core/buffer.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/memory.hpp"
 #include "support/world.hpp"
@@ -60,6 +62,27 @@ TEST(MemoryOnRanks, TheRanksOfANodeShareIt) {
   EXPECT_GT(budget, 0);
   EXPECT_LT(budget * world().size(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   EXPECT_EQ(memory_budget({.comm = world(), .memory = 1234}), 1234);
+}
+
+bool resident_memory_follows_a_block() {
+  constexpr std::size_t kBytes = std::size_t{32} << 20;
+  const std::size_t before = resident_memory();
+  std::size_t held = 0;
+  {
+    const Buffer<char> block(kBytes, 1);
+    held = resident_memory();
+  }
+  return held > before + kBytes / 2 && held < before + 2 * kBytes &&
+         resident_memory() < held - kBytes / 2;
+}
+
+TEST(Memory, ResidentIsWhatThisProcessHoldsNowEvenAfterAFork) {
+  EXPECT_TRUE(resident_memory_follows_a_block());
+  const pid_t child = fork();
+  if (child == 0) _exit(resident_memory_follows_a_block() ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "labels/pair_batch.hpp"
 #include "parallel/checkpoint.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/route.hpp"
@@ -43,57 +43,6 @@ std::vector<int> group_labels(const std::vector<std::size_t>& bytes, int count) 
     before += size;
   }
   return groups;
-}
-
-/// The distinct labels on one side of a batch.
-class BatchSide {
- public:
-  explicit BatchSide(const std::vector<std::size_t>& bytes)
-      : bytes_(bytes), places_(bytes.size(), kAbsent) {}
-
-  [[nodiscard]] const std::vector<std::uint32_t>& labels() const { return labels_; }
-  [[nodiscard]] std::size_t extra_bytes(std::uint32_t label) const {
-    return places_[label] == kAbsent ? bytes_[label] : 0;
-  }
-
-  std::uint32_t place_of(std::uint32_t label) {
-    if (places_[label] == kAbsent) {
-      places_[label] = static_cast<std::uint32_t>(labels_.size());
-      labels_.push_back(label);
-    }
-    return places_[label];
-  }
-
- private:
-  static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
-
-  const std::vector<std::size_t>& bytes_;
-  std::vector<std::uint32_t> places_;
-  std::vector<std::uint32_t> labels_;
-};
-
-/// Runs of neighbouring pairs, the dearest first, small enough that all threads end together.
-std::vector<Range> cut_into_tasks(std::span<const LabelPair> pairs, const PairMethod& method) {
-  constexpr double kShortestTask = 5e4;
-  constexpr double kLongestTask = 5e6;
-  double total = 0;
-  for (const LabelPair pair : pairs) total += method.cost(pair);
-  const double goal =
-      std::clamp(total / static_cast<double>(16 * thread_count()), kShortestTask, kLongestTask);
-
-  std::vector<std::pair<double, Range>> tasks;
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    const double cost = method.cost(pairs[k]);
-    if (tasks.empty() || tasks.back().first + cost > goal) tasks.emplace_back(0, Range{k, k});
-    tasks.back().first += cost;
-    ++tasks.back().second.end;
-  }
-  std::ranges::sort(tasks, {}, [&](const auto& task) {
-    return std::pair(-std::max(task.first, goal), task.second.begin);
-  });
-  std::vector<Range> ranges(tasks.size());
-  std::ranges::transform(tasks, ranges.begin(), [](const auto& task) { return task.second; });
-  return ranges;
 }
 
 }  // namespace
@@ -261,41 +210,28 @@ std::vector<Interval> PairTable::share_out(const std::vector<LabelPair>& pairs) 
 
 std::vector<Interval> PairTable::solve_in_batches(const std::vector<LabelPair>& pairs) {
   // About one block of the table. On one rank that is all of it, and fetching copies nothing.
-  constexpr std::size_t kLeastBudget = std::size_t{16} << 20;
-  const std::size_t budget =
-      std::max(kLeastBudget, (total_of(row_bytes_) + total_of(column_bytes_)) /
-                                 static_cast<std::size_t>(run_.comm().size()));
-  // Checkpoints are saved between batches.
-  const double longest = saved_as_.empty() ? kInfinity
-                                           : 1e9 * std::max(run_.checkpoint().interval(), 0.01) *
-                                                 static_cast<double>(thread_count());
+  constexpr std::size_t kLeastBytes = std::size_t{16} << 20;
+  const auto ranks = static_cast<std::size_t>(run_.comm().size());
+  BatchLimits limits{
+      .bytes = std::max(kLeastBytes, (total_of(row_bytes_) + total_of(column_bytes_)) / ranks)};
+  if (!saved_as_.empty()) {  // Checkpoints are saved between batches.
+    const double seconds = std::max(run_.checkpoint().interval(), 0.01);
+    limits.cost = 1e9 * seconds * static_cast<double>(thread_count());
+  }
   run_.label_pairs_here += std::ssize(pairs);
   std::vector<Interval> answers(pairs.size());
   for (std::size_t done = 0; any_rank(run_.comm(), done < pairs.size());) {
-    BatchSide rows(row_bytes_);
-    BatchSide columns(column_bytes_);
-    std::vector<LabelPair> batch;
-    std::size_t bytes = 0;
-    double cost = 0;
-    for (const LabelPair pair : std::span(pairs).subspan(done)) {
-      const std::size_t extra = rows.extra_bytes(pair.row) + columns.extra_bytes(pair.column);
-      // Very large classes still come in enough pairs for the threads.
-      const bool full = (extra > 0 && bytes + extra > budget) || cost > longest;
-      if (full && batch.size() >= thread_count()) break;
-      cost += method_->cost(pair);
-      bytes += extra;
-      batch.push_back({rows.place_of(pair.row), columns.place_of(pair.column)});
-    }
-    const auto tasks = cut_into_tasks(std::span(pairs).subspan(done, batch.size()), *method_);
-    method_->with_classes(rows.labels(), columns.labels(), [&](PairMethod::Solve solve_pairs) {
-      run_.share_tasks(tasks.size(), [&](std::size_t task, std::size_t thread) {
-        const Range range = tasks[task];
+    const PairBatch batch =
+        next_batch(std::span(pairs).subspan(done), *method_, row_bytes_, column_bytes_, limits);
+    method_->with_classes(batch.rows, batch.columns, [&](PairMethod::Solve solve_pairs) {
+      run_.share_tasks(batch.tasks.size(), [&](std::size_t task, std::size_t thread) {
+        const Range range = batch.tasks[task];
         const std::span solved(&answers[done + range.begin], range.size());
-        solve_pairs({&batch[range.begin], range.size()}, solved, thread);
+        solve_pairs({&batch.places[range.begin], range.size()}, solved, thread);
         keep({&pairs[done + range.begin], range.size()}, solved);
       });
     });
-    done += batch.size();
+    done += batch.places.size();
     run_.checkpoint().save_if_due();
   }
   return answers;

@@ -9,6 +9,7 @@
 #include "parallel/collectives.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/threads.hpp"
+#include "solver/transport.hpp"
 
 namespace otdist {
 namespace {
@@ -111,8 +112,8 @@ class TransportPairs final : public PairMethod {
   Context context_;
 };
 
-/// A typical cost between two classes.
-double scale_of(const Sample& a, const Sample& b, double q) {
+/// A typical cost between two classes. Refuses one that float64 cannot hold.
+double checked_scale(const Sample& a, const Sample& b, double q) {
   const double spread = a.variance + b.variance;
   const double scale = power_of_root(spread, q);
   if (!(scale < 1e250) || (spread > 0 && scale < 1e-250)) {
@@ -129,14 +130,14 @@ double scale_of(const Sample& a, const Sample& b, double q) {
 InnerProblem inner_problem(const Sample& a, const Sample& b, const inner::Exact& options,
                            const LabelAccuracy& accuracy) {
   const double q = options.p.value_or(accuracy.p);
-  scale_of(a, b, q);
+  checked_scale(a, b, q);
   return {.q = q, .accuracy = accuracy};
 }
 
 InnerProblem inner_problem(const Sample& a, const Sample& b, const inner::Sinkhorn& options,
                            const LabelAccuracy& accuracy) {
   const double q = options.p.value_or(accuracy.p);
-  const double scale = scale_of(a, b, q);
+  const double scale = checked_scale(a, b, q);
   const double epsilon = options.epsilon.value_or(1e-3 * scale);
   if (scale > 0 && (epsilon < 1e-10 * scale || epsilon > 1e6 * scale)) {
     throw InputError(fmt::format(
@@ -175,12 +176,11 @@ ClassPoints bounding_points(const Sample& sample, const std::vector<double>& ori
 
 ClassMembers::ClassMembers(const Sample& sample, const Run& run)
     : sizes(sample.classes.sizes), here(rows_by_class(sample)) {
-  constexpr std::size_t kSolverBytesPerRow = 4096;
   const Communicator& comm = run.comm();
   // A thread holds two classes, and the pairs may have half of the memory.
   const std::size_t most_bytes = all_min(comm, memory_budget(run.context()) / 4 / thread_count());
   const std::size_t most_rows =
-      most_bytes / (2 * sizeof(double) * sample.rows.width() + kSolverBytesPerRow);
+      most_bytes / (2 * sizeof(double) * sample.rows.width() + kSolverBytesPerLine);
   const std::vector<int> owners = class_owners(sample.classes, comm.size());
   std::vector<int> destinations = owners;
   for (std::size_t label = 0; label < sizes.size(); ++label) {

@@ -29,14 +29,24 @@ HWY_INLINE Vector load_tail(const double* values, std::size_t count) {
   return hn::LoadU(Doubles(), padded.data());
 }
 
-double largest_size(const double* values, std::size_t count) {
-  const Doubles d;
-  Vector top = hn::Zero(d);
+template <class Real>
+double largest_magnitude(const Real* values, std::size_t count) {
+  const hn::ScalableTag<Real> d;
+  auto tops = hn::Zero(d);
   std::size_t k = 0;
   for (; k + hn::Lanes(d) <= count; k += hn::Lanes(d)) {
-    top = hn::Max(top, hn::Abs(hn::LoadU(d, values + k)));
+    tops = hn::Max(tops, hn::Abs(hn::LoadU(d, values + k)));
   }
-  return hn::GetLane(hn::MaxOfLanes(d, hn::Max(top, hn::Abs(load_tail(values + k, count - k)))));
+  Real top = hn::GetLane(hn::MaxOfLanes(d, tops));
+  for (; k < count; ++k) top = std::max(top, std::abs(values[k]));
+  return top;
+}
+
+double largest_float(const float* values, std::size_t count) {
+  return largest_magnitude(values, count);
+}
+double largest_double(const double* values, std::size_t count) {
+  return largest_magnitude(values, count);
 }
 
 /// For `x` from 0 to 1.
@@ -50,7 +60,7 @@ HWY_INLINE Vector power(Vector x, double p) {
 
 double weighted_norm(const double* values, const double* weights, std::size_t count, double p) {
   const Doubles d;
-  const double top = largest_size(values, count);
+  const double top = largest_magnitude(values, count);
   if (top < kTiny) return 0;
   const Vector scale = hn::Set(d, 1 / top);
   Vector sum = hn::Zero(d);
@@ -71,7 +81,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace otdist::kernels {
 
+HWY_EXPORT(largest_float);
+HWY_EXPORT(largest_double);
 HWY_EXPORT(weighted_norm);
+
+double largest_magnitude(const float* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(largest_float)(values, count);
+}
+
+double largest_magnitude(const double* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(largest_double)(values, count);
+}
 
 double weighted_norm(const double* values, const double* weights, std::size_t count, double p) {
   return HWY_DYNAMIC_DISPATCH(weighted_norm)(values, weights, count, p);

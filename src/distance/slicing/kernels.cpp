@@ -59,19 +59,6 @@ void draw_normals(RandomStream& random, std::span<float> out) {
 }
 
 template <class Real>
-double largest_magnitude(const Real* values, std::size_t count) {
-  const hn::ScalableTag<Real> d;
-  auto tops = hn::Zero(d);
-  std::size_t k = 0;
-  for (; k + hn::Lanes(d) <= count; k += hn::Lanes(d)) {
-    tops = hn::Max(tops, hn::Abs(hn::LoadU(d, values + k)));
-  }
-  Real top = hn::GetLane(hn::MaxOfLanes(d, tops));
-  for (; k < count; ++k) top = std::max(top, std::abs(values[k]));
-  return top;
-}
-
-template <class Real>
 void apply_affine(Affine map, const Real* values, std::size_t count, Real* out) {
   const hn::ScalableTag<Real> d;
   const auto slope = static_cast<Real>(map.slope);
@@ -120,9 +107,8 @@ double polynomial_sum(std::span<const double> coefficients, Affine map, const Re
 }
 
 const auto& slicing_kernels() {
-  static constexpr std::tuple kInstances(
-      &draw_normals, &largest_magnitude<float>, &largest_magnitude<double>, &apply_affine<float>,
-      &apply_affine<double>, &polynomial_sum<float>, &polynomial_sum<double>);
+  static constexpr std::tuple kInstances(&draw_normals, &apply_affine<float>, &apply_affine<double>,
+                                         &polynomial_sum<float>, &polynomial_sum<double>);
   return kInstances;
 }
 
@@ -151,11 +137,6 @@ void draw_normals(RandomStream& random, std::span<float> out) {
 }
 
 template <class Real>
-double largest_magnitude(const Real* values, std::size_t count) {
-  return best(&largest_magnitude<Real>)(values, count);
-}
-
-template <class Real>
 void apply_affine(Affine map, const Real* values, std::size_t count, Real* out) {
   const auto kernel = best(&apply_affine<Real>);
   kernel(map, values, count, out);
@@ -167,8 +148,6 @@ double polynomial_sum(std::span<const double> coefficients, Affine map, const Re
   return best(&polynomial_sum<Real>)(coefficients, map, values, weights, count);
 }
 
-template double largest_magnitude(const float*, std::size_t);
-template double largest_magnitude(const double*, std::size_t);
 template void apply_affine(Affine, const float*, std::size_t, float*);
 template void apply_affine(Affine, const double*, std::size_t, double*);
 template double polynomial_sum(std::span<const double>, Affine, const float*, const double*,

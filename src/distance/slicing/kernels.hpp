@@ -11,9 +11,6 @@ namespace otdist::kernels {
 /// Independent standard normals.
 void draw_normals(RandomStream& random, std::span<float> out);
 
-template <class Real>
-double largest_magnitude(const Real* values, std::size_t count);
-
 /// The map from x to `offset + slope · x`.
 struct Affine {
   double offset = 0;

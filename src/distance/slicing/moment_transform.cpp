@@ -5,6 +5,7 @@
 
 #include "core/random.hpp"
 #include "distance/slicing/directions.hpp"
+#include "solver/line_kernels.hpp"
 
 namespace otdist {
 namespace {
@@ -85,9 +86,8 @@ MomentSlice<Real> moment_transform(const MomentDraw& draw, const Slice<Real>& sl
   const double slope = map.slope * to_s.slope;
 
   const double sum_roundings = 8 + std::sqrt(static_cast<double>(slice.a.size() + slice.b.size()));
-  const double error = map.steepness *
-                       (to_s.slope * slice.error + sum_roundings * kRoundoff<double>)+4 *
-                       kRoundoff<Real> * widest_shift;
+  const double error_before_map = to_s.slope * slice.error + sum_roundings * kRoundoff<double>;
+  const double error = map.steepness * error_before_map + 4 * kRoundoff<Real> * widest_shift;
   return {a.shift_outer_rows(slope, shifts_a, slice.a),
           b.shift_outer_rows(slope, shifts_b, slice.b), error, map.log_unit};
 }

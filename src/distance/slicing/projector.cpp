@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "core/blas.hpp"
-#include "distance/slicing/kernels.hpp"
 #include "parallel/agreement.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
+#include "solver/line_kernels.hpp"
 
 namespace otdist {
 namespace {
@@ -21,6 +21,8 @@ constexpr std::size_t kTileValues = std::size_t{1} << 20;
 
 /// Where the features are too narrow to call for a large batch, one that fits a cache is faster.
 constexpr std::size_t kCachedValues = std::size_t{1} << 20;
+/// Drawing fewer normals is not worth a thread.
+constexpr std::size_t kValuesPerThread = 4096;
 /// MPI counts in 32 bits.
 constexpr std::size_t kMessageValues = std::size_t{1} << 30;
 
@@ -61,7 +63,7 @@ void Projector<Real>::draw_directions(Range draws) {
   const std::size_t width = directions_.width();
   thetas_.resize(draws.size() * width);
   offsets_.resize(draws.size());
-  parallel_ranges(draws.size(), 4096 / width, [&](Range range, std::size_t) {
+  parallel_ranges(draws.size(), kValuesPerThread / width, [&](Range range, std::size_t) {
     std::vector<float> theta(width);
     for (std::size_t k = range.begin; k < range.end; ++k) {
       directions_.draw(draws.begin + k, theta.data());

@@ -20,12 +20,20 @@ foreach(folder IN LISTS folders)
   target_link_libraries(test_${folder} PRIVATE test_support)
   add_test(NAME ${folder} COMMAND test_${folder})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 300)
+  set(suites_on_ranks)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} suites REGEX "^TEST.*OnRanks,")
+    list(APPEND suites_on_ranks ${suites})
+  endforeach()
+  if(NOT suites_on_ranks)
+    continue()
+  endif()
   foreach(ranks 1 2 3 4 7)
     add_test(NAME ${folder}.ranks-${ranks}
       COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -np ${ranks}
               $<TARGET_FILE:test_${folder}> --gtest_filter=*OnRanks.*)
     set_tests_properties(${folder}.ranks-${ranks} PROPERTIES
-      TIMEOUT 300 ENVIRONMENT "${mpi_environment}")
+      TIMEOUT 300 ENVIRONMENT "${mpi_environment};OTDIST_TEST_RANKS=${ranks}")
   endforeach()
 endforeach()
 

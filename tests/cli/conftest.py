@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import signal
 import subprocess
 from pathlib import Path
 
@@ -18,6 +20,16 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "OMP
 }
 
 
+def file_size_limit(size):
+    """A `preexec_fn` after which writing past `size` bytes fails, as on a full disk."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
 class Otdist:
     def __init__(self, folder):
         self.folder = folder
@@ -27,6 +39,18 @@ class Otdist:
         path.parent.mkdir(exist_ok=True)
         with h5py.File(path, "w") as file:
             file.update(arrays)
+
+    def read(self, name):
+        """A file's arrays by their paths, and its attributes."""
+        arrays = {}
+
+        def keep(key, item):
+            if isinstance(item, h5py.Dataset):
+                arrays[key] = item.asstr()[()] if item.dtype == object else item[()]
+
+        with h5py.File(self.folder / name) as file:
+            file.visititems(keep)
+            return arrays, dict(file.attrs)
 
     def run(self, *words, ranks=0, env=None, wrapper=(), **options):
         """With `ranks` 0 there is no launcher. `wrapper` starts each process."""

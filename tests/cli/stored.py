@@ -1,6 +1,5 @@
 """What the input tests share: one small dataset, and a way to see what otdist read."""
 
-import h5py
 import numpy as np
 
 # Eighths are exact in float16 and in decimal.
@@ -12,8 +11,7 @@ NAMES = np.array(["oak", "chêne", "red maple"])[Y]
 def converted(otdist, *words, **options):
     """The arrays that `convert` writes for a dataset."""
     otdist.result("convert", words[0], "out.h5", *words[1:], **options)
-    with h5py.File(otdist.folder / "out.h5") as file:
-        return {k: v.asstr()[()] if v.dtype == object else v[()] for k, v in file.items()}
+    return otdist.read("out.h5")[0]
 
 
 def assert_reads(otdist, *words, features=X, labels=Y, **options):

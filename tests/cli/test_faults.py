@@ -113,7 +113,7 @@ def test_a_signal_stops_the_job_and_any_ranks_resume_it(program, answer, number,
     assert result["run"]["label_pairs_solved"] < answer["run"]["label_pairs_solved"]
 
 
-def test_projections_are_not_drawn_twice(program):
+def test_projections_resume_to_the_same_mean(program):
     words = ("sotdd", "a", "b", "--projections", "5000", "--preprocess", "unit")
     interrupt(program, words, 3, ranks=2)
     result, whole = program.result(*words, *SAVING, ranks=3), program.result(*words)

@@ -2,12 +2,12 @@
 
 import gzip
 import resource
-import signal
 import struct
 
 import h5py
 import numpy as np
 import pytest
+from conftest import file_size_limit
 from stored import NAMES, X, Y, assert_reads, assert_refuses, converted
 
 STORAGE = [
@@ -156,11 +156,7 @@ def test_anndata_columns_are_matched_though_names_repeat(otdist, key):
 
 @pytest.mark.parametrize("room", [0, 200, 3000])
 def test_a_disk_that_is_full_from_the_start_gives_one_short_line(otdist, room):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    line = otdist.error("convert", "a.h5", "out.h5", status=1, preexec_fn=limit_files)
+    line = otdist.error("convert", "a.h5", "out.h5", status=1, preexec_fn=file_size_limit(room))
     assert "out.h5: cannot be written" in line
     assert len(line) < 120
     assert not list(otdist.folder.glob("*out.h5*"))

@@ -1,32 +1,19 @@
 """What --out writes, read back as a user would."""
 
 import json
-import resource
-import signal
 
 import h5py
 import numpy as np
 import pytest
-
-
-def read(otdist, name):
-    arrays = {}
-
-    def keep(key, item):
-        if isinstance(item, h5py.Dataset):
-            arrays[key] = item.asstr()[()] if item.dtype == object else item[()]
-
-    with h5py.File(otdist.folder / name) as file:
-        file.visititems(keep)
-        return arrays, dict(file.attrs)
+from conftest import file_size_limit
 
 
 def check_plan(otdist, result, names=("a.h5", "b.h5")):
     """Recomputes from the inputs all that r.h5 says. Returns its arrays and attributes."""
-    out, attributes = read(otdist, "r.h5")
+    out, attributes = otdist.read("r.h5")
     assert attributes["format_version"] == 1
     assert json.loads(attributes["json"]) == result
-    a, b = (read(otdist, name)[0] for name in names)
+    a, b = (otdist.read(name)[0] for name in names)
     rows, columns, mass = out["plan/row"], out["plan/column"], out["plan/mass"]
     pairs = tuple(
         np.searchsorted(out[f"{side}/classes"].astype(int), data["labels"][index])
@@ -95,23 +82,23 @@ def test_distant_class_pairs_are_solved_on_request(otdist):
     otdist.write("a.h5", features=features, labels=names)
     otdist.write("b.h5", features=features + np.array([3, 4]), labels=names)
     otdist.result("otdd", "a.h5", "b.h5", "--out", "r.h5")
-    out, _ = read(otdist, "r.h5")
+    out, _ = otdist.read("r.h5")
     assert list(out["a/classes"]) == ["<b>", "=1+1", "é"]
     assert (np.isnan(out["label_distances"]) == ~np.eye(3, dtype=bool)).all()
     assert "plan/mass" not in out
 
     otdist.result("otdd", "a.h5", "b.h5", "--out", "r.h5", "--all-label-pairs", ranks=2)
-    distances = read(otdist, "r.h5")[0]["label_distances"]
+    distances = otdist.read("r.h5")[0]["label_distances"]
     assert np.diag(distances) == pytest.approx(5, rel=1e-4)
     assert distances[0, 1] == pytest.approx(np.hypot(103, 104), rel=0.01)
 
 
 def test_other_measures_write_what_they_have(otdist):
     result = otdist.result("mmd", "a.h5", "b.h5", "--out", "r.h5")
-    out, attributes = read(otdist, "r.h5")
+    out, attributes = otdist.read("r.h5")
     assert (out, json.loads(attributes["json"])) == ({}, result)
     otdist.result("sinkhorn", "a.h5", "b.h5", "--out", "r.h5")
-    assert sorted(read(otdist, "r.h5")[0]) == [
+    assert sorted(otdist.read("r.h5")[0]) == [
         f"{side}/{key}" for side in "ab" for key in ("cost_share", "potential")
     ]
     assert "--plan" in otdist.error("mmd", "a.h5", "b.h5", "--out", "r.h5", "--plan")
@@ -130,12 +117,8 @@ def test_a_bad_destination_is_refused_before_the_rows_are_read(otdist):
 
 
 def test_a_failed_write_leaves_the_earlier_file(otdist):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
-
     (otdist.folder / "r.h5").write_text("earlier")
     words = ["otdd", "a.h5", "b.h5", "--out", "r.h5", "--plan"]
-    assert "r.h5" in otdist.error(*words, status=1, preexec_fn=limit_files)
+    assert "r.h5" in otdist.error(*words, status=1, preexec_fn=file_size_limit(6000))
     assert (otdist.folder / "r.h5").read_text() == "earlier"
     assert sorted(path.name for path in otdist.folder.iterdir()) == ["a.h5", "b.h5", "r.h5"]

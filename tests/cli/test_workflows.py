@@ -1,11 +1,10 @@
 """matrix, rank and study: their tables, their files and their refusals."""
 
 import csv
-import resource
-import signal
 
 import numpy as np
 import pytest
+from conftest import file_size_limit
 
 MEASURES = "otdd sinkhorn wasserstein fid sliced sotdd otce f-otce jc-otce jdot gromov mmd"
 SOURCES = [f"s{k}.h5" for k in range(5)]
@@ -124,15 +123,11 @@ def test_refusals(otdist, words, cause):
 
 
 def test_a_failed_write_leaves_the_earlier_file(otdist):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
     page = otdist.folder / "page.html"
     page.write_text("earlier")
     before = set(otdist.folder.iterdir())
     words = ["matrix", "a.h5", "b.h5", "--report", page.name]
-    assert "cannot be written" in otdist.error(*words, status=1, preexec_fn=limit_file_size)
+    assert "cannot be written" in otdist.error(*words, status=1, preexec_fn=file_size_limit(1000))
     assert page.read_text() == "earlier"
     assert set(otdist.folder.iterdir()) == before
 

@@ -12,6 +12,7 @@
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 #include "support/datasets.hpp"
+#include "support/targets.hpp"
 
 namespace otdist {
 namespace {
@@ -84,26 +85,29 @@ Names plain_dbscan(const Dataset& data, double radius, std::size_t min_points) {
   return names;
 }
 
-TEST(Screen, BoundsHoldEveryDistance) {
-  for (const std::size_t width : {1, 3, 200}) {
-    const Rows rows(
-        mixture({.rows = 53, .width = width, .separation = 1e3, .shift = 1e6}).features);
-    const ScreenedRows screened(rows, Frame::around({}, std::vector(width, 1e6), {&rows}));
-    ScreenTile tile;
-    tile.compute(screened, {2, 30}, screened, {4, 53});
-    std::vector<std::size_t> found;
-    for (std::size_t row = 2; row < 30; ++row) {
-      for (std::size_t column = 4; column < 53; ++column) {
-        EXPECT_GE(tile.upper(row, column), tile.exact(row, column));
-        tile.columns_within(row, tile.exact(row, column), found);
-        EXPECT_THAT(found, ::testing::Contains(column));
-      }
-      // Only the rows of its own class lie this close.
-      tile.columns_within(row, 1e3 * static_cast<double>(width), found);
-      for (const std::size_t column : found) EXPECT_EQ(column % 3, row % 3);
-      EXPECT_EQ(tile.likely_nearest(row) % 3, row % 3);
+void expect_screen_holds_every_distance(std::size_t width) {
+  const Rows rows(mixture({.rows = 53, .width = width, .separation = 1e3, .shift = 1e6}).features);
+  const ScreenedRows screened(rows, Frame::around({}, std::vector(width, 1e6), {&rows}));
+  ScreenTile tile;
+  tile.compute(screened, {2, 30}, screened, {4, 53});
+  std::vector<std::size_t> found;
+  for (std::size_t row = 2; row < 30; ++row) {
+    for (std::size_t column = 4; column < 53; ++column) {
+      EXPECT_GE(tile.upper(row, column), tile.exact(row, column));
+      tile.columns_within(row, tile.exact(row, column), found);
+      EXPECT_THAT(found, ::testing::Contains(column));
     }
+    // Only the rows of its own class lie this close.
+    tile.columns_within(row, 1e3 * static_cast<double>(width), found);
+    for (const std::size_t column : found) EXPECT_EQ(column % 3, row % 3);
+    EXPECT_EQ(tile.likely_nearest(row) % 3, row % 3);
   }
+}
+
+TEST(Screen, BoundsHoldEveryDistance) {
+  testing::on_each_target([] {
+    for (const std::size_t width : {1, 3, 200}) expect_screen_holds_every_distance(width);
+  });
 }
 
 TEST(KMeansOnRanks, FindsSeparateClassesAtAnyOffsetAndScale) {

@@ -8,6 +8,7 @@
 #include "io/values.hpp"
 #include "otdist/io.hpp"
 #include "parallel/collectives.hpp"
+#include "support/targets.hpp"
 #include "support/world.hpp"
 
 namespace otdist {
@@ -23,7 +24,7 @@ class SourceOnRanks : public ::testing::Test {
   }
 
   void TearDown() override {
-    any_rank(world(), false);
+    any_rank(world(), false);  // Waits until all ranks are done with the folder.
     if (world().rank() == 0) std::filesystem::remove_all(folder_);
   }
 
@@ -77,8 +78,8 @@ void expect_every_float16_widened() {
 }
 
 TEST(Values, WidensEveryFloat16AsItsDefinitionSays) {
-  expect_every_float16_widened<float>();   // By the vector kernel.
-  expect_every_float16_widened<double>();  // By the plain loop.
+  testing::on_each_target(expect_every_float16_widened<float>);  // By the vector kernel.
+  expect_every_float16_widened<double>();                        // By the plain loop.
 }
 
 TEST(Shards, NaturalOrderComparesNumbersByValue) {

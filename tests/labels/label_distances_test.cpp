@@ -4,18 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <string>
 
 #include "core/arithmetic.hpp"
 #include "core/dense.hpp"
 #include "core/random.hpp"
-#include "data/class_store.hpp"
 #include "data/prepare.hpp"
-#include "labels/pair_table.hpp"
+#include "labels/all_pairs.hpp"
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
-#include "parallel/threads.hpp"
 #include "support/datasets.hpp"
 
 namespace otdist::testing {
@@ -93,20 +90,6 @@ Dataset lifted(Dataset data, std::size_t width, std::uint64_t seed) {
       basis * MatrixXd::Map(values_of(data).data(), basis.cols(), as_index(data.features.rows));
   data.features = Features::own(std::vector(rows.data(), rows.data() + rows.size()), width);
   return data;
-}
-
-Dataset reversed(const Dataset& data) {
-  std::vector<std::size_t> rows(data.features.rows);
-  std::iota(rows.rbegin(), rows.rend(), 0);
-  return rows_of(data, rows);
-}
-
-std::vector<LabelPair> all_pairs(std::size_t rows, std::size_t columns) {
-  std::vector<LabelPair> pairs;
-  for (std::uint32_t row = 0; row < rows; ++row) {
-    for (std::uint32_t column = 0; column < columns; ++column) pairs.push_back({row, column});
-  }
-  return pairs;
 }
 
 double from_points(LabelDistance& distance, LabelPair pair) {
@@ -267,64 +250,6 @@ TEST(GaussianLabelsOnRanks, SolveEachPairOnceWhoeverAsks) {
     }
   }
   EXPECT_EQ(problem.run.label_pairs_solved, 100 * 99 / 2);
-}
-
-/// Pretends to very large classes. It answers with the pair's number, and the rank that solved it.
-class Numbering final : public PairMethod {
- public:
-  explicit Numbering(std::size_t& most_fetched) : most_fetched_(most_fetched) {}
-
-  [[nodiscard]] std::vector<std::size_t> bytes(Side /*side*/) const override {
-    return std::vector<std::size_t>(kClasses, std::size_t{1} << 30);
-  }
-  [[nodiscard]] double cost(LabelPair pair) const override { return 1e6 * (1 + pair.row % 3); }
-  void with_classes(std::span<const std::uint32_t> rows, std::span<const std::uint32_t> columns,
-                    FunctionRef<void(Solve)> use) override {
-    most_fetched_ = std::max(most_fetched_, rows.size() + columns.size());
-    use([&](std::span<const LabelPair> pairs, std::span<Interval> squared, std::size_t) {
-      for (std::size_t k = 0; k < pairs.size(); ++k) {
-        squared[k] = {
-            .lower = static_cast<double>(rows[pairs[k].row] * kClasses + columns[pairs[k].column]),
-            .upper = static_cast<double>(world().rank())};
-      }
-    });
-  }
-
-  static constexpr std::size_t kClasses = 70;
-
- private:
-  std::size_t& most_fetched_;
-};
-
-TEST(PairTableOnRanks, SharesTheCostAndBoundsWhatEachRankFetches) {
-  otdist::Run run({.comm = world()});
-  std::size_t most_fetched = 0;
-  PairTable table(std::make_unique<Numbering>(most_fetched), false, run);
-  const std::vector<LabelPair> pairs = all_pairs(Numbering::kClasses, Numbering::kClasses);
-  const std::vector<Interval> answers = table.solve(pairs);
-  const auto ranks = static_cast<std::size_t>(world().size());
-  std::vector<double> costs(ranks);
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    EXPECT_EQ(answers[k].lower, static_cast<double>(k));
-    costs[static_cast<std::size_t>(answers[k].upper)] += 1 + pairs[k].row % 3;
-  }
-  EXPECT_LE(std::ranges::max(costs) - std::ranges::min(costs), 6);
-  EXPECT_LE(most_fetched, std::max(2 * Numbering::kClasses / ranks, 2 * thread_count()));
-}
-
-TEST(ClassStoreOnRanks, ServesALargeClassToAllRanks) {
-  constexpr std::size_t kWidth = std::size_t{1} << 20;
-  ClassRows held{.starts = {0, 0}};
-  Buffer<double> values;
-  if (world().rank() == 0) {
-    values.assign(kWidth, 3.0);
-    held.weights = {0.5};
-    held.starts[1] = 1;
-  }
-  held.rows = Rows(std::move(values), kWidth);
-  const ClassRows fetched = ClassStore(world(), {0}, held).fetch(std::array{0U});
-  EXPECT_EQ(fetched.weights, std::vector{0.5});
-  EXPECT_EQ(fetched.rows.squared_distance(0, std::vector<double>(kWidth, 2).data()), kWidth);
 }
 
 TEST(MomentLabelsOnRanks, FollowTheirDefinitions) {

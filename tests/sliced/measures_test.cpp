@@ -136,11 +136,9 @@ TEST(SlicedOnRanks, IgnoresACommonOffsetAndFollowsACommonScale) {
 }
 
 TEST(SlicedOnRanks, ADatasetIsAtZeroFromItselfInAnyOrder) {
-  std::vector<std::size_t> backwards(kFirst.rows);
-  std::iota(backwards.rbegin(), backwards.rend(), 0);
   for (const Dataset& a : {mixture(kFirst), changed(kFirst, 1e6, 1, true), changed(kFirst, 0, 255),
                            changed(kFirst, 0, 1e-25), changed(kFirst, 0, 0)}) {
-    const Dataset b = testing::rows_of(a, backwards);
+    const Dataset b = testing::reversed(a);
     for (const Result& result : {sliced_on_ranks(a, b, {.p = 3, .projections = 50}),
                                  sotdd_on_ranks(a, b, {.projections = 50}),
                                  sotdd_on_ranks(a, b, {.projections = 50, .moments = 100})}) {

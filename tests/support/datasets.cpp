@@ -59,6 +59,12 @@ Dataset rows_of(const Dataset& whole, const std::vector<std::size_t>& rows) {
   return part;
 }
 
+Dataset reversed(const Dataset& whole) {
+  std::vector<std::size_t> rows(whole.features.rows);
+  std::iota(rows.rbegin(), rows.rend(), 0);
+  return rows_of(whole, rows);
+}
+
 Dataset share_of(const Dataset& whole, const Communicator& comm) {
   const auto parts_before = [&](int end) {
     std::size_t parts = 0;

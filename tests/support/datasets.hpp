@@ -29,6 +29,9 @@ Dataset mixture(const Mixture& recipe);
 /// The given rows of `whole`, in the given order.
 Dataset rows_of(const Dataset& whole, const std::vector<std::size_t>& rows);
 
+/// The rows of `whole`, the last one first.
+Dataset reversed(const Dataset& whole);
+
 /// This rank's rows of `whole`. Shares are uneven, and ranks 1, 4, ... of three or more get none.
 Dataset share_of(const Dataset& whole, const Communicator& comm = world());
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "cost/cost_matrix.hpp"
+#include "solver/dense/entropic.hpp"
 #include "solver/entropic.hpp"
-#include "solver/entropic_dense.hpp"
 #include "solver/exact.hpp"
 
 namespace otdist {
@@ -14,6 +14,8 @@ namespace {
 
 /// Below this, `Accuracy` asks for nothing more.
 constexpr double kFinestTolerance = 1e-10;
+/// Newton's last digits are cheap, and the terms of a divergence may nearly cancel.
+constexpr double kDenseTolerance = 1e-9;
 
 Interval power_of(Interval cost, double exponent) {
   return {std::pow(std::max(cost.lower, 0.0), exponent),
@@ -132,9 +134,9 @@ Interval SmallPairSolver::term(Group a, Group b, double q, double epsilon) {
   const auto weights_of = [](Group group) {
     return std::span(&group.classes.weights[group.range.begin], group.range.size());
   };
-  const Interval cost = epsilon == 0
-                            ? exact_.solve(weights_of(a), weights_of(b), costs_)
-                            : solve_dense_entropic(weights_of(a), weights_of(b), costs_, epsilon);
+  const Interval cost = epsilon == 0 ? exact_.solve(weights_of(a), weights_of(b), costs_)
+                                     : solve_dense_entropic(weights_of(a), weights_of(b), costs_,
+                                                            epsilon, kDenseTolerance);
   const double error = q * product_error(Format::float64, a.classes.rows.width());
   return {cost.lower * (1 - error), cost.upper * (1 + error)};
 }

@@ -6,7 +6,7 @@
 #include "cost/cloud.hpp"
 #include "data/class_store.hpp"
 #include "labels/label_distances.hpp"
-#include "solver/exact_dense.hpp"
+#include "solver/dense/exact.hpp"
 
 namespace otdist {
 

@@ -1,11 +1,10 @@
 #include "solver/aggregation.hpp"
 
-#include <cblas.h>
-#include <lapacke.h>
-
 #include <algorithm>
 #include <bit>
 #include <limits>
+
+#include "solver/cholesky.hpp"
 
 namespace otdist {
 namespace {
@@ -203,9 +202,7 @@ void Aggregation::set_diagonal(const Vector& diagonal, const Vector& damping) {
   if (factor_.empty()) return;
   const std::size_t size = dampings.back().size();
   for (std::size_t k = 0; k < size; ++k) factor_[k * size + k] += dampings.back()[k];
-  const auto order = static_cast<lapack_int>(size);
-  const bool failed = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', order, factor_.data(), order) != 0;
-  if (any_rank(comm_, failed)) factor_.clear();
+  if (any_rank(comm_, !factor_in_place(factor_, size))) factor_.clear();
 }
 
 Vector Aggregation::correction(const Vector& residual) const {
@@ -213,11 +210,7 @@ Vector Aggregation::correction(const Vector& residual) const {
   if (factor_.empty()) {
     values.back() = product(values.back(), levels_.back().gains);
   } else {
-    const auto order = static_cast<blasint>(values.back().size());
-    for (const CBLAS_TRANSPOSE how : {CblasNoTrans, CblasTrans}) {
-      cblas_dtrsv(CblasColMajor, CblasLower, how, CblasNonUnit, order, factor_.data(), order,
-                  values.back().data(), 1);
-    }
+    values.back() = solve_factored(factor_, std::move(values.back()));
   }
   for (std::size_t depth = levels_.size() - 1; depth-- > 0;) {
     for (std::size_t k = 0; k < values[depth].size(); ++k) {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "cost/tile_kernels.hpp"
+#include "solver/doubts.hpp"
 
 namespace otdist {
 namespace {
@@ -182,30 +183,13 @@ SparsePlan Candidates::weigh(Potentials& potentials, double epsilon, Counting co
 }
 
 void Candidates::refine(const SparsePlan& plan, double allowed, Run& run) {
-  // Bin k gathers the entries whose doubt in the plan's cost is about 2^−k of what is allowed.
-  constexpr std::int64_t kBins = 64;
-  const double unit = (matrix_.symmetric() ? 2 : 1) * epsilon_ / allowed;
-  const auto share_of = [&](std::size_t entry) {
+  const double unit = (matrix_.symmetric() ? 2 : 1) * epsilon_;
+  const auto doubt_of = [&](std::size_t entry) {
     return plan.masses()[entry] * doubts_[entry] * unit;
   };
-  const auto bin_of = [&](double share) {
-    const std::int64_t exponent = (std::bit_cast<std::int64_t>(share) >> 52) - 1023;
-    return static_cast<std::size_t>(std::clamp<std::int64_t>(-exponent, 0, kBins - 1));
-  };
-  std::vector<Vector> bins(thread_count(), Vector(kBins));
-  parallel_ranges(costs_.size(), kVectorGrain, [&](Range entries, std::size_t part) {
-    for (std::size_t k = entries.begin; k < entries.end; ++k) {
-      bins[part][bin_of(share_of(k))] += share_of(k);
-    }
-  });
-  for (std::size_t part = 1; part < bins.size(); ++part) bins[0] = added(bins[0], 1, bins[part]);
-  all_reduce(matrix_.comm(), bins[0]);
-  std::size_t first_spared = kBins;
-  for (double spared = 0; first_spared > 0 && (spared += bins[0][first_spared - 1]) <= 1;) {
-    --first_spared;
-  }
-  if (first_spared == 0) return;
-  refine_if([&](std::size_t entry) { return bin_of(share_of(entry)) < first_spared; }, run);
+  const double least = least_doubt_to_remove(matrix_.comm(), costs_.size(), allowed, doubt_of);
+  if (least == kInfinity) return;
+  refine_if([&](std::size_t entry) { return doubt_of(entry) >= least; }, run);
 }
 
 void Candidates::refine_all(Run& run) {

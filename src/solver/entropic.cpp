@@ -1,6 +1,8 @@
 #include "solver/entropic.hpp"
 
 #include "solver/certificate.hpp"
+#include "solver/dense/stored_costs.hpp"
+#include "solver/dense/stored_entropic.hpp"
 #include "solver/first_guess.hpp"
 #include "solver/saved_guess.hpp"
 
@@ -31,11 +33,12 @@ Guess guess_for(const CostMatrix& matrix, double epsilon, const Accuracy& accura
 
 class EntropicSolver {
  public:
-  EntropicSolver(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy, Run& run)
+  EntropicSolver(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
+                 IterationBudget& budget)
       : epsilon_(epsilon),
         accuracy_(accuracy),
 
-        budget_(run, accuracy.max_iterations),
+        budget_(budget),
         search_(matrix, steering_format(matrix, epsilon, accuracy.precision),
                 guess_for(matrix, epsilon, accuracy, budget_), negligible_depth(epsilon, accuracy),
                 budget_),
@@ -187,7 +190,7 @@ class EntropicSolver {
   double epsilon_;
   Accuracy accuracy_;
 
-  IterationBudget budget_;
+  IterationBudget& budget_;
   Search search_;
   Interval bounds_;
   std::vector<Interval> history_;
@@ -205,7 +208,14 @@ Transport solve_entropic(const CostMatrix& matrix, double epsilon, const Accurac
                          Run& run) {
   // Threads share out the rows, and Newton's unknowns are the columns.
   const bool flip = matrix.rows().piece.total < matrix.columns().piece.total;
-  return EntropicSolver(flip ? matrix.transposed() : matrix, epsilon, accuracy, run).solve();
+  const CostMatrix tall = flip ? matrix.transposed() : matrix;
+  IterationBudget budget(run, accuracy.max_iterations);
+  if (StoredCosts::suit(tall, accuracy)) {
+    IterationBudget part = budget.part(std::min(kMostDenseIterations, accuracy.max_iterations / 2));
+    if (auto solved = solve_stored_entropic(tall, epsilon, accuracy, part))
+      return std::move(*solved);
+  }
+  return EntropicSolver(tall, epsilon, accuracy, budget).solve();
 }
 
 }  // namespace otdist

@@ -1,5 +1,6 @@
 #include "solver/exact.hpp"
 
+#include "solver/dense/stored_exact.hpp"
 #include "solver/exact_pricing.hpp"
 #include "solver/exact_start.hpp"
 #include "solver/line.hpp"
@@ -8,20 +9,22 @@
 namespace otdist {
 namespace {
 
+constexpr double kRadiusPerEpsilon = 4;
+
 /// Column generation. The potentials are held in a box, since those of a few entries can be wild,
 /// and the box moves and grows until the plan fits.
 class ExactSolver {
  public:
-  ExactSolver(Search& search, const Accuracy& accuracy, IterationBudget& budget)
-      : sweeper_(search.sweeper()),
-        matrix_(sweeper_.matrix()),
+  /// Starts from the entropic `plan` of `guess`.
+  ExactSolver(const SparsePlan& plan, Guess guess, Pricing& pricing, const Accuracy& accuracy,
+              IterationBudget& budget)
+      : matrix_(plan.matrix()),
+        pricing_(pricing),
         accuracy_(accuracy),
         budget_(budget),
-        reach_(4 * search.guess.epsilon),
-        radius_(4 * search.guess.epsilon),
-        basis_(first_basis(search, budget.run())),
-        reserve_(search.sketch().candidates) {
-    basis_.confine(search.guess.potentials, radius_);
+        radius_(kRadiusPerEpsilon * guess.epsilon),
+        basis_(first_basis(plan, guess.potentials, budget.run())) {
+    basis_.confine(guess.potentials, radius_);
   }
 
   Transport solve() {
@@ -46,14 +49,13 @@ class ExactSolver {
   /// one and not only its cost.
   [[nodiscard]] double slack() const { return accuracy_.width(basis_.cost()) / 256; }
 
-  /// Solves the problem on the reserve. Returns whether the box had to move.
+  /// Solves the problem on the entries that can be drawn. Returns whether the box had to move.
   bool optimise() {
     constexpr int kMovesPerSweep = 2;
     for (int moves = 0;;) {
       basis_.optimise(slack(), budget_);
       if (budget_.spent()) return false;
-      if (basis_.add(reserve_.draw(matrix_, basis_.potentials(), 2 * slack(), budget_.run())))
-        continue;
+      if (basis_.add(pricing_.draw(basis_.potentials(), 2 * slack()))) continue;
       if (basis_.complete() || moves == kMovesPerSweep) return moves > 0;
       radius_ *= 3;
       ++moves;
@@ -61,19 +63,10 @@ class ExactSolver {
     }
   }
 
-  /// Σ weight · |potential|, to which rounding errors are proportional.
-  [[nodiscard]] double magnitude(const LineValues& weights) const {
-    const auto side = [&](const Vector& masses, const Vector& potentials) {
-      return sum_over(matrix_.comm(), masses.size(),
-                      [&](std::size_t k) { return std::abs(masses[k] * potentials[k]); });
-    };
-    return side(weights.rows, basis_.potentials().rows) +
-           side(weights.columns, basis_.potentials().columns);
-  }
-
   [[nodiscard]] double rounding() const {
     return product_error(Format::float64, matrix_.width()) * matrix_.p() * basis_.cost() +
-           16 * kRoundoff<double> * magnitude(matrix_.weights());
+           16 * kRoundoff<double> *
+               magnitude(matrix_.comm(), matrix_.weights(), basis_.potentials());
   }
 
   [[nodiscard]] double upper_bound(const SparsePlan& plan) const {
@@ -82,30 +75,18 @@ class ExactSolver {
     const LineValues sent = plan.marginals();
     const LineValues left{added(matrix_.rows().piece.weights, -1, sent.rows),
                           added(matrix_.columns().piece.weights, -1, sent.columns)};
-    double rest = magnitude(left);
-    if (!basis_.complete()) {
-      const LineValues ceilings = matrix_.ceilings();
-      rest = dot(matrix_.comm(), left.rows, ceilings.rows) +
-             dot(matrix_.comm(), left.columns, ceilings.columns);
-    }
+    double rest = magnitude(matrix_.comm(), left, basis_.potentials());
+    if (!basis_.complete()) rest = pairing(matrix_.comm(), left, matrix_.ceilings());
     return basis_.cost() + rest + doubt + rounding();
   }
 
-  /// Raises the lower bound, and renews the reserve.
+  /// Raises the lower bound.
   void price(bool stalled) {
-    const Format format = sweeper_.features().format();
-    exhausted_ = stalled && format == Format::float64;
-    if ((stalled || blurred_) && format != Format::float64) sweeper_.set_format(Format::float64);
+    exhausted_ = stalled && !pricing_.refine();
     const Potentials& potentials = basis_.potentials();
-    reserve_ = {};
-    Prices prices =
-        price_entries(sweeper_, potentials, {accuracy_.scale, 4 * slack(), reach_}, budget_.run());
-    reserve_ = std::move(prices.reserve);
-    blurred_ = prices.blurred;
-    const Communicator& comm = matrix_.comm();
-    const double dual =
-        dot(comm, matrix_.rows().piece.weights, added(potentials.rows, -1, prices.top_gains)) +
-        dot(comm, matrix_.columns().piece.weights, potentials.columns);
+    const Vector gains = pricing_.top_gains(potentials, 4 * slack());
+    const double dual = pairing(matrix_.comm(), matrix_.weights(),
+                                {added(potentials.rows, -1, gains), potentials.columns});
     bounds_.lower = std::max(bounds_.lower, dual - rounding());
   }
 
@@ -120,17 +101,14 @@ class ExactSolver {
             .history = history_};
   }
 
-  Sweeper& sweeper_;
-  const CostMatrix& matrix_;
+  CostMatrix matrix_;
+  Pricing& pricing_;
   const Accuracy& accuracy_;
   IterationBudget& budget_;
-  double reach_;
   double radius_;
   Basis basis_;
-  Reserve reserve_;
   Interval bounds_{0, kInfinity};
   std::vector<Interval> history_;
-  bool blurred_ = false;
   bool exhausted_ = false;  ///< Rounding leaves nothing more to gain.
 };
 
@@ -164,17 +142,42 @@ Transport solve_by_sorting(const CostMatrix& matrix) {
           .history = {cost}};
 }
 
+Transport solve_stored(const CostMatrix& matrix, const Accuracy& accuracy,
+                       IterationBudget& budget) {
+  StoredPricing pricing(matrix, accuracy, budget.run());
+  auto [plan, guess] = pricing.warm_up(accuracy.scale, budget);
+  return ExactSolver(plan, std::move(guess), pricing, accuracy, budget).solve();
+}
+
+/// Collective.
+Transport solve_by_sweeps(const CostMatrix& matrix, const Accuracy& accuracy,
+                          IterationBudget& budget) {
+  Run& run = budget.run();
+  std::optional<Guess> start = recall_guess(matrix, accuracy.saved_as, run);
+  if (!start) start = coarse_guess(matrix, accuracy, budget);
+  keep_guess(*start, matrix, accuracy.saved_as, run);
+  const auto search = warm_up(matrix, std::move(*start), accuracy, budget);
+  Guess& guess = search->guess;
+  keep_guess(guess, matrix, accuracy.saved_as, run);
+  const Candidates& candidates = search->sketch().candidates;
+  const auto pricing = pricing_by_sweeps(search->sweeper(), candidates, accuracy.scale,
+                                         kRadiusPerEpsilon * guess.epsilon, run);
+  std::optional plan = candidates.weigh(guess.potentials, guess.epsilon, Counting::with_its_kind);
+  ExactSolver solver(*plan, guess, *pricing, accuracy, budget);
+  plan.reset();
+  return solver.solve();
+}
+
 }  // namespace
 
 Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& run) {
   if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
   IterationBudget budget(run, accuracy.max_iterations);
-  std::optional<Guess> guess = recall_guess(matrix, accuracy.saved_as, run);
-  if (!guess) guess = coarse_guess(matrix, accuracy, budget);
-  keep_guess(*guess, matrix, accuracy.saved_as, run);
-  const auto search = warm_up(matrix, std::move(*guess), accuracy, budget);
-  keep_guess(search->guess, matrix, accuracy.saved_as, run);
-  return ExactSolver(*search, accuracy, budget).solve();
+  if (StoredCosts::suit(matrix, accuracy)) {
+    IterationBudget part = budget.part(std::min(kMostDenseIterations, accuracy.max_iterations / 2));
+    if (Transport solved = solve_stored(matrix, accuracy, part); solved.converged) return solved;
+  }
+  return solve_by_sweeps(matrix, accuracy, budget);
 }
 
 }  // namespace otdist

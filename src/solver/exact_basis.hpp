@@ -35,7 +35,7 @@ class LineNumbers {
   const std::size_t first_column;
 
  private:
-  const CostMatrix& matrix_;
+  CostMatrix matrix_;
   std::vector<std::uint32_t> rows_;  ///< On the sides of the block.
   std::vector<std::uint32_t> columns_;
 };
@@ -75,7 +75,7 @@ class Basis {
   [[nodiscard]] std::vector<NetworkSimplex::Arc> join_arcs(
       const std::vector<BlockEntry>& entries) const;
 
-  const CostMatrix& matrix_;
+  CostMatrix matrix_;
   LineNumbers numbers_;
   NetworkSimplex simplex_;
   State state_;

@@ -6,14 +6,27 @@
 
 #include "core/random.hpp"
 #include "cost/tile_kernels.hpp"
+#include "solver/exact_reserve.hpp"
 
 namespace otdist {
 namespace {
 
 constexpr std::size_t kPicks = 12;
-constexpr std::size_t kDrawsPerRow = 2;
 /// Past this many entries of a row in doubt, a finer format is cheaper than reading them singly.
 constexpr std::uint32_t kMostReads = 512;
+
+struct PricingGoal {
+  double scale = 0;
+  double slack = 0;
+  double reach = 0;
+};
+
+struct Prices {
+  Vector top_gains;
+  Reserve reserve;
+  /// Whether the tiles' format left so many entries in doubt that `top_gains` is loose.
+  bool blurred = false;
+};
 
 /// Keeps each line's best entries, and reads in float64 those that a tile cannot clear of a gain.
 /// Exponents are gains in units of the scale.
@@ -143,6 +156,43 @@ class Pricer final : public TileConsumer {
   std::vector<std::mutex> locks_;  ///< By column tile.
 };
 
+class SweptPricing final : public Pricing {
+ public:
+  SweptPricing(Sweeper& sweeper, const Candidates& candidates, PricingGoal goal, Run& run)
+      : sweeper_(sweeper), goal_(goal), run_(run), reserve_(candidates) {}
+
+  std::vector<BlockEntry> draw(const Potentials& potentials, double slack) override {
+    return reserve_.draw(sweeper_.matrix(), potentials, slack, run_);
+  }
+
+  Vector top_gains(const Potentials& potentials, double slack) override {
+    if (blurred_) refine();
+    reserve_ = {};
+    goal_.slack = slack;
+    const Potentials sides = sweeper_.matrix().spread(potentials);
+    Pricer pricer(sweeper_.matrix(), sweeper_.features().format(), sides, goal_);
+    run_.announce_pass();
+    sweeper_.sweep(sides, {.epsilon = goal_.scale, .label_depth = pricer.margin()}, pricer, run_);
+    Prices prices = pricer.result();
+    reserve_ = std::move(prices.reserve);
+    blurred_ = prices.blurred;
+    return std::move(prices.top_gains);
+  }
+
+  bool refine() override {
+    if (sweeper_.features().format() == Format::float64) return false;
+    sweeper_.set_format(Format::float64);
+    return true;
+  }
+
+ private:
+  Sweeper& sweeper_;
+  PricingGoal goal_;
+  Run& run_;
+  Reserve reserve_;
+  bool blurred_ = false;
+};
+
 }  // namespace
 
 void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run& run) {
@@ -168,63 +218,10 @@ void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run&
   });
 }
 
-Reserve::Reserve(const Candidates& candidates)
-    : pattern_(candidates.pattern()), costs_(pattern_.size()) {
-  for (std::size_t k = 0; k < costs_.size(); ++k) costs_[k] = candidates.cost(k);
-}
-
-std::pair<std::vector<std::size_t>, std::vector<BlockEntry>> Reserve::promising(
-    const Potentials& sides, double slack) const {
-  constexpr std::size_t kNone = ~std::size_t{0};
-  std::vector<std::size_t> places(sides.rows.size() * kDrawsPerRow);
-  pattern_.share_rows([&](Range rows, std::size_t) {
-    for (std::size_t i = rows.begin; i < rows.end; ++i) {
-      std::array<std::pair<double, std::size_t>, kDrawsPerRow> best;
-      best.fill({slack - sides.rows[i], kNone});
-      for (std::size_t k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
-        const double gain = sides.columns[pattern_.columns[k]] - costs_[k];
-        if (gain <= best.front().first) continue;
-        best.front() = {gain, k};
-        std::ranges::sort(best);
-      }
-      for (std::size_t k = 0; k < kDrawsPerRow; ++k) places[i * kDrawsPerRow + k] = best[k].second;
-    }
-  });
-  std::vector<BlockEntry> entries;
-  for (std::size_t k = 0; k < places.size(); ++k) {
-    if (places[k] == kNone) continue;
-    entries.push_back({static_cast<std::uint32_t>(k / kDrawsPerRow), pattern_.columns[places[k]]});
-  }
-  std::erase(places, kNone);
-  return {std::move(places), std::move(entries)};
-}
-
-std::vector<BlockEntry> Reserve::draw(const CostMatrix& matrix, const Potentials& potentials,
-                                      double slack, Run& run) {
-  const Potentials sides = matrix.spread(potentials);
-  std::vector<BlockEntry> drawn;
-  // An entry that the simplex has already shows no gain once its cost is read.
-  for (bool more = true; more;) {
-    auto [places, entries] = promising(sides, slack);
-    read_costs(matrix, entries, run);
-    for (std::size_t k = 0; k < entries.size(); ++k) {
-      const BlockEntry& entry = entries[k];
-      const bool gains = sides.columns[entry.column] - entry.cost > slack - sides.rows[entry.row];
-      costs_[places[k]] = gains ? kInfinity : entry.cost;
-      if (gains) drawn.push_back(entry);
-    }
-    more = !any_rank(matrix.comm(), !drawn.empty()) && any_rank(matrix.comm(), !entries.empty());
-  }
-  return drawn;
-}
-
-Prices price_entries(Sweeper& sweeper, const Potentials& potentials, const PricingGoal& goal,
-                     Run& run) {
-  const Potentials sides = sweeper.matrix().spread(potentials);
-  Pricer pricer(sweeper.matrix(), sweeper.features().format(), sides, goal);
-  run.announce_pass();
-  sweeper.sweep(sides, {.epsilon = goal.scale, .label_depth = pricer.margin()}, pricer, run);
-  return pricer.result();
+std::unique_ptr<Pricing> pricing_by_sweeps(Sweeper& sweeper, const Candidates& candidates,
+                                           double scale, double reach, Run& run) {
+  return std::make_unique<SweptPricing>(sweeper, candidates,
+                                        PricingGoal{.scale = scale, .reach = reach}, run);
 }
 
 }  // namespace otdist

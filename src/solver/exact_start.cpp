@@ -14,19 +14,6 @@ constexpr double kDepth = 9;
 /// Wide rows have no tile bounds, and their nearest neighbours lie little closer than the rest.
 bool is_wide(const CostMatrix& matrix) { return matrix.width() > 16; }
 
-/// Below this ε the entropic plan has nothing more to tell, even in two dimensions.
-double finest_epsilon(const CostMatrix& matrix, double scale) {
-  const auto points = std::min(matrix.rows().piece.total, matrix.columns().piece.total);
-  return 0.02 * scale / static_cast<double>(points + 100);
-}
-
-/// Collective. Among how many columns a typical row shares its mass.
-double columns_per_row_of(const SparsePlan& plan) {
-  const Vector& weights = plan.matrix().rows().piece.weights;
-  const Vector per_weight = tabulate(weights.size(), [&](std::size_t i) { return 1 / weights[i]; });
-  return 1 / sum(plan.matrix().comm(), plan.gram_diagonal(per_weight));
-}
-
 /// Collective. Makes the candidates' costs, and those of later sweeps, good enough for `epsilon`.
 void resolve_costs(Search& search, double epsilon, Run& run) {
   Sketch& sketch = search.sketch();
@@ -56,22 +43,26 @@ bool sharpen(Search& search, double finest, IterationBudget& budget) {
     IterationBudget part = budget.part(150);
     const Balanced balanced =
         balance(sketch.candidates, weights, goal, search.guess.potentials, part);
-    const double columns_per_row = columns_per_row_of(balanced.plan);
+    const double partners = columns_per_row(balanced.plan, weights.rows);
     if (balanced.far_to_go || balanced.error > 0.03) {
       search.steer(0.01);
       return false;
     }
-    if (columns_per_row < few || goal.epsilon <= finest || part.spent()) return true;
+    if (partners < few || goal.epsilon <= finest || part.spent()) return true;
     if (goal.epsilon < reach) return false;
     // Ties stay shared however small ε is.
-    if (columns_per_row > 0.9 * std::exchange(before, columns_per_row) &&
-        sketch.remainder.share < 0.5)
+    if (partners > 0.9 * std::exchange(before, partners) && sketch.remainder.share < 0.5)
       return true;
     search.guess.epsilon = std::max(finest, goal.epsilon / 2);
   }
 }
 
 }  // namespace
+
+double finest_epsilon(const CostMatrix& matrix, double scale) {
+  const auto points = std::min(matrix.rows().piece.total, matrix.columns().piece.total);
+  return 0.02 * scale / static_cast<double>(points + 100);
+}
 
 Guess coarse_guess(const CostMatrix& matrix, const Accuracy& accuracy, IterationBudget& budget) {
   // Finer detail in a subsample's potentials would be noise to the whole.
@@ -112,13 +103,10 @@ std::unique_ptr<Search> warm_up(const CostMatrix& matrix, Guess guess, const Acc
   return search;
 }
 
-Basis first_basis(Search& search, Run& run) {
-  const CostMatrix& matrix = search.sweeper().matrix();
-  const Candidates& candidates = search.sketch().candidates;
-  const double epsilon = search.guess.epsilon;
-  Potentials& potentials = search.guess.potentials;
-  const SparsePlan plan = candidates.weigh(potentials, epsilon, Counting::with_its_kind);
-  const double fair_share = std::min(0.04, 0.7 / columns_per_row_of(plan));
+Basis first_basis(const SparsePlan& plan, Potentials& potentials, Run& run) {
+  const CostMatrix& matrix = plan.matrix();
+  const double fair_share =
+      std::min(0.04, 0.7 / columns_per_row(plan, matrix.rows().piece.weights));
   const Potentials sides = matrix.spread(potentials);
   std::vector<BlockEntry> entries;
   std::vector<float> shares;

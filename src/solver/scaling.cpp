@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cost/tile_kernels.hpp"
-#include "solver/aggregation.hpp"
+#include "solver/preconditioner.hpp"
 
 namespace otdist {
 namespace {
@@ -11,10 +11,6 @@ namespace {
 Vector exponentials(Vector logs) {
   kernels::exponentiate(logs);
   return logs;
-}
-
-Vector quotient(const Vector& x, const Vector& y) {
-  return tabulate(x.size(), [&](std::size_t k) { return x[k] / y[k]; });
 }
 
 Vector logarithms(const Vector& x) {
@@ -33,10 +29,11 @@ bool has_stray_line(const Communicator& comm, const Vector& masses, const Vector
 
 /// Sinkhorn steps, and Newton steps on the semi-dual for the slow modes that Sinkhorn leaves: long
 /// waves in low dimension, and weakly linked clusters. The rows always have their target.
+template <class Plan>
 class NewtonScaling {
  public:
-  NewtonScaling(const SparsePlan& plan, const LineValues& targets, IterationBudget& budget)
-      : plan_(plan), comm_(plan.matrix().comm()), targets_(targets), budget_(budget) {
+  NewtonScaling(const Plan& plan, const LineValues& targets, IterationBudget& budget)
+      : plan_(plan), comm_(plan.comm()), targets_(targets), budget_(budget) {
     move_to(point_at(Vector(targets.columns.size())));
   }
 
@@ -87,19 +84,10 @@ class NewtonScaling {
     move_to(point_at(added(at_.logs, 1, logarithms(quotient(targets_.columns, masses_)))));
   }
 
-  /// Aggregation costs as much as twenty products, so it waits until plain steps prove slow.
-  void refresh_aggregation() {
-    if (!budget_.ill_conditioned) return;
-    if (aggregation_ && range_of(comm_, added(at_.logs, -1, aggregated_at_)) < 3) return;
-    aggregation_.emplace(plan_, LineValues{row_factors_, at_.factors});
-    aggregated_at_ = at_.logs;
-  }
-
   /// Solves (H + D) · step = gradient by preconditioned conjugate gradients. H is a graph
   /// Laplacian, so with D = |gradient| / radius no part of the step exceeds the radius, and the
   /// damping fades as the gradient does. Its floor keeps clusters whose imbalance is within the
-  /// goal
-  /// from drifting.
+  /// goal from drifting.
   Vector newton_direction(const Vector& gradient, double goal) {
     const std::size_t size = gradient.size();
     const Vector& factors = at_.factors;
@@ -111,11 +99,12 @@ class NewtonScaling {
     const Vector overlaps = plan_.gram_diagonal(row_weights);
     const Vector own = tabulate(
         size, [&](std::size_t j) { return diagonal[j] - square(factors[j]) * overlaps[j]; });
-    refresh_aggregation();
-    if (aggregation_) aggregation_->set_diagonal(own, damping);
+    if (budget_.ill_conditioned) {
+      preconditioner_.strengthen(
+          plan_, {row_factors_, factors, at_.logs, row_weights, own, damping}, last_iterations_);
+    }
     const auto precondition = [&](const Vector& residual) {
-      const Vector singly = quotient(residual, own);
-      return aggregation_ ? added(singly, 1, aggregation_->correction(residual)) : singly;
+      return preconditioner_.apply(residual, own);
     };
 
     const double enough = std::max(goal / 2, error_ * std::min(0.15, 3 * std::sqrt(error_)));
@@ -123,7 +112,7 @@ class NewtonScaling {
     Vector residual = gradient;
     Vector direction = precondition(residual);
     double energy = dot(comm_, residual, direction);
-    const int limit = aggregation_ ? 100 : 25;
+    const int limit = preconditioner_.patience();
     int iteration = 0;
     for (; iteration < limit && budget_.take(); ++iteration) {
       Vector image = plan_.gram_times(row_weights, product(factors, direction));
@@ -145,6 +134,7 @@ class NewtonScaling {
       energy = next;
     }
     if (iteration == limit) budget_.ill_conditioned = true;
+    last_iterations_ = iteration;
     for (double& part : step) part = std::clamp(part, -2 * budget_.radius, 2 * budget_.radius);
     return step;
   }
@@ -171,7 +161,7 @@ class NewtonScaling {
     budget_.radius = 0.25;
   }
 
-  const SparsePlan& plan_;
+  const Plan& plan_;
   const Communicator& comm_;
   const LineValues& targets_;
   IterationBudget& budget_;
@@ -180,8 +170,8 @@ class NewtonScaling {
   Vector masses_;  ///< Of the columns.
   double error_ = 0;
 
-  std::optional<Aggregation> aggregation_;
-  Vector aggregated_at_;
+  Preconditioner<Plan> preconditioner_;
+  int last_iterations_ = 0;  ///< Of conjugate gradients.
 };
 
 /// A symmetric plan has no slow modes once the two Sinkhorn steps are averaged.
@@ -216,6 +206,11 @@ double range_of(const Communicator& comm, const Vector& values) {
 Scaling scale_to_marginals(const SparsePlan& plan, const LineValues& targets, double goal,
                            double max_range, IterationBudget& budget) {
   if (plan.matrix().symmetric()) return scale_symmetric(plan, targets.rows, goal, budget);
+  return NewtonScaling(plan, targets, budget).solve(goal, max_range);
+}
+
+Scaling scale_to_marginals(const DensePlan& plan, const LineValues& targets, double goal,
+                           double max_range, IterationBudget& budget) {
   return NewtonScaling(plan, targets, budget).solve(goal, max_range);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "parallel/run.hpp"
+#include "solver/dense/plan.hpp"
 #include "solver/sparse_plan.hpp"
 
 namespace otdist {
@@ -33,7 +34,7 @@ class IterationBudget {
     return true;
   }
 
-  /// Set once plain Newton steps prove slow, after which they start with aggregation at once.
+  /// Set once plain Newton steps prove slow, after which they are preconditioned from the start.
   bool ill_conditioned = false;
   double radius = 3;  ///< The longest Newton step that has lately been safe, in ε.
 
@@ -54,6 +55,16 @@ struct Scaling {
 /// spent, or rounding prevents progress.
 Scaling scale_to_marginals(const SparsePlan& plan, const LineValues& targets, double goal,
                            double max_range, IterationBudget& budget);
+Scaling scale_to_marginals(const DensePlan& plan, const LineValues& targets, double goal,
+                           double max_range, IterationBudget& budget);
+
+/// Collective. Among how many columns a typical row of `plan` shares its weight.
+template <class Plan>
+double columns_per_row(const Plan& plan, const Vector& row_weights) {
+  const Vector inverses =
+      tabulate(row_weights.size(), [&](std::size_t i) { return 1 / row_weights[i]; });
+  return 1 / sum(plan.comm(), plan.gram_diagonal(inverses));
+}
 
 /// Collective. The largest value less the smallest.
 double range_of(const Communicator& comm, const Vector& values);

@@ -192,14 +192,11 @@ double Search::steer(double error) {
 }
 
 void Search::sharpen(double epsilon) {
-  const CostMatrix& matrix = sweeper_.matrix();
-  const LineValues weights = matrix.weights();
-  const Vector per_weight =
-      tabulate(weights.rows.size(), [&](std::size_t i) { return 1 / weights.rows[i]; });
+  const LineValues weights = sweeper_.matrix().weights();
   while (true) {
     const SparsePlan plan = anneal(guess.epsilon, weights, kStageError).plan;
-    const double columns_per_row = 1 / sum(matrix.comm(), plan.gram_diagonal(per_weight));
-    if (cut_short_ || guess.epsilon <= epsilon || columns_per_row < kFewPartners) return;
+    if (cut_short_ || guess.epsilon <= epsilon) return;
+    if (columns_per_row(plan, weights.rows) < kFewPartners) return;
     guess.epsilon = std::max(epsilon, guess.epsilon / 2);
   }
 }

@@ -33,6 +33,7 @@ class SparsePlan {
       : matrix_(std::move(matrix)), pattern_(std::move(pattern)), masses_(std::move(masses)) {}
 
   [[nodiscard]] const CostMatrix& matrix() const { return matrix_; }
+  [[nodiscard]] const Communicator& comm() const { return matrix_.comm(); }
   [[nodiscard]] const Pattern& pattern() const { return *pattern_; }
   [[nodiscard]] const Buffer<double>& masses() const { return masses_; }
 

@@ -11,7 +11,7 @@
 #include "otdist/error.hpp"
 #include "otdist/measures.hpp"
 #include "parallel/threads.hpp"
-#include "solver/entropic_dense.hpp"
+#include "solver/dense/entropic.hpp"
 #include "support/datasets.hpp"
 
 namespace otdist::testing {
@@ -95,7 +95,8 @@ TEST(DenseEntropic, BoundsMeetAndHoldAtAnyEpsilon) {
     const Problem problem = problem_between(a, mixture({.rows = 3 + seed, .seed = seed + 50}), 2);
     const double exact = least_cost(problem);
     for (const double epsilon : {1e-4 * exact, 1e-2 * exact, exact}) {
-      const Interval cost = solve_dense_entropic(problem.a, problem.b, problem.costs, epsilon);
+      const Interval cost =
+          solve_dense_entropic(problem.a, problem.b, problem.costs, epsilon, 1e-10);
       EXPECT_LE(cost.lower, cost.upper);
       EXPECT_LT(cost.width(), 1e-9 * exact) << seed;
       EXPECT_GE(cost.upper, exact);

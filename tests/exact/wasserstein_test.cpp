@@ -8,8 +8,8 @@
 #include "data/prepare.hpp"
 #include "exact/shortest_paths.hpp"
 #include "otdist/measures.hpp"
+#include "solver/dense/exact.hpp"
 #include "solver/exact.hpp"
-#include "solver/exact_dense.hpp"
 #include "support/datasets.hpp"
 
 namespace otdist::testing {
@@ -25,14 +25,18 @@ void expect_encloses(const Result& result, double truth) {
 }
 
 void expect_optimal(const Dataset& a, const Dataset& b, const TransportOptions& options = {}) {
-  const Result result = on_ranks(a, b, options);
-  EXPECT_TRUE(result.converged);
+  std::vector results = {on_ranks(a, b, options)};
+  // Without memory to spare, one rank cannot store a small problem either.
+  if (world().size() == 1) results.push_back(wasserstein(a, b, options, {.memory = 1 << 20}));
   if (world().rank() > 0) return;
   const double truth = least_cost(problem_between(a, b, options.p));
-  expect_encloses(result, truth);
-  EXPECT_LE(*result.upper_bound - *result.lower_bound,
-            std::max(options.solver.tolerance.value_or(1e-6) * std::min(truth, *result.scale),
-                     1e-10 * std::max(truth, *result.scale)));
+  for (const Result& result : results) {
+    EXPECT_TRUE(result.converged);
+    expect_encloses(result, truth);
+    EXPECT_LE(*result.upper_bound - *result.lower_bound,
+              std::max(options.solver.tolerance.value_or(1e-6) * std::min(truth, *result.scale),
+                       1e-10 * std::max(truth, *result.scale)));
+  }
 }
 
 /// `change` gets each value with its row.
@@ -68,7 +72,7 @@ TEST(DenseExactSolver, AgreesWithShortestPathsOnTiesAndUnevenWeights) {
 
 TEST(WassersteinOnRanks, AgreesWithShortestPaths) {
   std::uint64_t seed = 0;
-  for (const std::size_t width : {1, 2, 40}) {
+  for (const std::size_t width : {1, 2, 40, 300}) {
     for (const double p : {1.0, 2.0, 3.5}) {
       SCOPED_TRACE(++seed);
       const bool weighted = seed % 2 == 0;

@@ -13,22 +13,26 @@ namespace {
 
 /// Checks the result on all ranks against the dense definition.
 void expect_certified(const Dataset& a, const Dataset& b, const OtddOptions& options) {
-  const Result result = otdd(share_of(a), share_of(b), options, {.comm = world()});
-  EXPECT_TRUE(result.converged);
+  std::vector results = {otdd(share_of(a), share_of(b), options, {.comm = world()})};
+  // Without memory to spare, one rank cannot store a small problem either.
+  if (world().size() == 1) results.push_back(otdd(a, b, options, {.memory = 1 << 20}));
   if (world().rank() > 0) return;
   const auto term = [&](const Dataset& x, const Dataset& y) {
-    return dense_entropic(dense_problem(x, y, options), *result.epsilon);
+    return dense_entropic(dense_problem(x, y, options), *results[0].epsilon);
   };
   const DenseSolution cross = term(a, b);
   const double truth =
       cross.cost - (options.solver.debias ? (term(a, a).cost + term(b, b).cost) / 2 : 0);
   const double width =
-      options.solver.tolerance.value_or(1e-4) * std::min(cross.cost, *result.scale);
+      options.solver.tolerance.value_or(1e-4) * std::min(cross.cost, *results[0].scale);
   const double reference_error = 1e-11 * cross.cost;
-  EXPECT_LE(*result.lower_bound, std::max(truth, 0.0) + reference_error);
-  EXPECT_GE(*result.upper_bound, truth - reference_error);
-  EXPECT_LE(*result.upper_bound - *result.lower_bound, width);
-  EXPECT_NEAR(*result.linear_cost, cross.linear_cost, 1e-3 * cross.linear_cost);
+  for (const Result& result : results) {
+    EXPECT_TRUE(result.converged);
+    EXPECT_LE(*result.lower_bound, std::max(truth, 0.0) + reference_error);
+    EXPECT_GE(*result.upper_bound, truth - reference_error);
+    EXPECT_LE(*result.upper_bound - *result.lower_bound, width);
+    EXPECT_NEAR(*result.linear_cost, cross.linear_cost, 1e-3 * cross.linear_cost);
+  }
 }
 
 struct Regime {
@@ -58,6 +62,10 @@ INSTANTIATE_TEST_SUITE_P(
     Regimes, BoundsOnRanks,
     ::testing::Values(
         Regime{"Wide", kWideA, kWideB, {}}, Regime{"Flat", kFlatA, kFlatB, {}},
+        Regime{"StoredInIntegers",
+               {.rows = 90, .width = 300, .seed = 1, .weighted = true},
+               {.rows = 70, .width = 300, .seed = 2},
+               {.p = 1}},
         Regime{"OrderOne", kWideB, kWideA, {.p = 1}},
         Regime{"FractionalOrder", kFlatA, kFlatB, {.p = 2.7}},
         Regime{"LargeEpsilon", kWideA, kWideB, {.solver = {.epsilon = 40}}},

@@ -1,4 +1,4 @@
-#include "solver/exact_dense.hpp"
+#include "solver/dense/exact.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,114 @@
+#include "solver/dense/stored_entropic.hpp"
+
+#include "solver/dense/entropic.hpp"
+#include "solver/dense/stored_costs.hpp"
+#include "solver/doubts.hpp"
+
+namespace otdist {
+namespace {
+
+class StoredEntropic {
+ public:
+  StoredEntropic(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,
+                 IterationBudget& budget)
+      : matrix_(matrix),
+        accuracy_(accuracy),
+        costs_(matrix, epsilon, accuracy, /*doubly=*/false, budget.run()),
+        solver_(costs_.values, matrix.weights(), accuracy.scale, budget),
+        is_exact_(matrix.rows().size() * matrix.columns().size()) {
+    solver_.cool_to(epsilon);
+    width_ = accuracy.width(solver_.cost());
+  }
+
+  std::optional<Transport> solve() {
+    constexpr int kMostAttempts = 3;
+    if (!(width_ > 0)) return std::nullopt;
+    if (costs_.format() == Format::int16) list(0.1);
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+      if (listed_) refine(0.3 * width_ / (1 + 10 * attempt));
+      Interval cost = solver_.certify(0.3 * width_, accuracy_.tolerance, costs_.ceilings());
+      if (!(solver_.marginal_error() <= accuracy_.tolerance)) break;
+      list(unlisted_share());
+      const double doubt = sum({}, doubts_);
+      cost.upper += doubt + unlisted_share() * dearest() + matrix_.label_table().doubt(cost.upper);
+      if (cost.width() <= accuracy_.width(cost.lower)) return result(cost, doubt);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] double dearest() const { return pairing({}, matrix_.weights(), costs_.ceilings()); }
+
+  /// Entries that are not listed have less than this share of the independent coupling's mass.
+  [[nodiscard]] double unlisted_share() const { return std::min(1e-6, 0.02 * width_ / dearest()); }
+
+  template <class Use>
+  void for_each_listed(Use use) const {
+    const Pattern& pattern = listed_->pattern();
+    for (std::size_t i = 0; i < costs_.values.rows(); ++i) {
+      for (std::size_t k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        use(k, i, pattern.columns[k]);
+      }
+    }
+  }
+
+  void list(double share) {
+    listed_ = solver_.plan().listed(matrix_, share);
+    doubts_.resize(listed_->pattern().size());
+    EntryReader reader(matrix_);
+    for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
+      doubts_[k] = is_exact(i, j) != 0 ? 0 : listed_->masses()[k] * costs_.doubt(i, j, reader);
+    });
+  }
+
+  /// Reads entries from their rows until the doubt in the listed plan's cost is `allowed`.
+  void refine(double allowed) {
+    const double least = least_doubt_to_remove({}, doubts_.size(), allowed,
+                                               [&](std::size_t k) { return doubts_[k]; });
+    EntryReader reader(matrix_);
+    for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
+      if (doubts_[k] < least) return;
+      costs_.values.row(i)[j] = reader.cost(i, j);
+      is_exact(i, j) = 1;
+      solver_.note_refined_costs();
+    });
+  }
+
+  std::uint8_t& is_exact(std::size_t i, std::size_t j) {
+    return is_exact_[i * costs_.values.columns() + j];
+  }
+
+  Transport result(Interval cost, double doubt) {
+    const double listed = listed_->integral([](std::size_t) { return 1; });
+    double linear = 0;
+    for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
+      linear += listed_->masses()[k] * costs_.values.row(i)[j];
+    });
+    cost.lower = std::max(cost.lower, 0.0);
+    return {.cost = cost,
+            .linear_cost = std::max(linear / listed + doubt / 2, 0.0),
+            .converged = true,
+            .plan = std::move(*listed_),
+            .unlisted_mass = std::max(1 - listed, 0.0),
+            .potentials = solver_.potentials(),
+            .history = {cost}};
+  }
+
+  const CostMatrix& matrix_;
+  const Accuracy& accuracy_;
+  StoredCosts costs_;
+  DenseEntropic solver_;
+  double width_ = 0;  ///< About what the bounds may end at.
+  std::vector<std::uint8_t> is_exact_;
+  std::optional<SparsePlan> listed_;
+  Vector doubts_;  ///< What each listed entry adds to the doubt in the plan's cost.
+};
+
+}  // namespace
+
+std::optional<Transport> solve_stored_entropic(const CostMatrix& matrix, double epsilon,
+                                               const Accuracy& accuracy, IterationBudget& budget) {
+  return StoredEntropic(matrix, epsilon, accuracy, budget).solve();
+}
+
+}  // namespace otdist

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/dense.hpp"
+#include "data/row_kernels.hpp"
 #include "parallel/threads.hpp"
 
 namespace otdist {
@@ -38,12 +39,31 @@ std::vector<MatrixXd> fold_blocks(const ClassRows& source, Range range, const do
   return sums;
 }
 
+/// Each thread's part of the covariance, by a kernel that needs none of the copies that BLAS makes.
+std::vector<MatrixXd> narrow_parts(const ClassRows& source, Range range, const double* centre) {
+  const std::size_t width = source.rows.width();
+  const std::size_t side = round_up(width, kernels::kOuterStep);
+  std::vector<MatrixXd> sums(thread_count());
+  const std::size_t grain = 1 + row_grain(source.rows) / divide_up(width, kernels::kOuterStep);
+  sums.resize(parallel_ranges(range.size(), grain, [&](Range share, std::size_t part) {
+    Buffer<double> sum(side * side, 0.0);
+    kernels::add_outer_products(source.rows, {range.begin + share.begin, range.begin + share.end},
+                                source.weights.data(), centre, sum.data(), side);
+    sums[part] = Eigen::Map<MatrixXd>(sum.data(), as_index(side), as_index(side))
+                     .topLeftCorner(as_index(width), as_index(width));
+  }));
+  return sums;
+}
+
 /// Its lower triangle.
 MatrixXd covariance(const ClassRows& source, Range range, const double* centre) {
+  constexpr std::size_t kWidestForKernel = 256;
   std::vector<MatrixXd> sums =
-      fold_blocks(source, range, centre, [](MatrixXd& sum, const MatrixXd& block) {
-        sum.selfadjointView<Eigen::Lower>().rankUpdate(block);
-      });
+      source.rows.width() <= kWidestForKernel
+          ? narrow_parts(source, range, centre)
+          : fold_blocks(source, range, centre, [](MatrixXd& sum, const MatrixXd& block) {
+              sum.selfadjointView<Eigen::Lower>().rankUpdate(block);
+            });
   for (std::size_t part = 1; part < sums.size(); ++part) sums[0] += sums[part];
   return std::move(sums[0]);
 }

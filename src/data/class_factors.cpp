@@ -106,11 +106,13 @@ struct Compressor {
 
   /// Collective. Compresses the rows of `labels` where they lie, and again at each level of a tree
   /// whose root is the class's owner.
-  void compress_across_ranks(ClassRows here, const LabelList& labels, std::span<const int> owners,
-                             CentreOf centre_of, Blocks& owned) const {
+  void compress_across_ranks(const ClassRows& own, const LabelList& labels,
+                             std::span<const int> owners, CentreOf centre_of, Blocks& owned) const {
     const auto centred_already = [](std::uint32_t, double*) {};
     const int ranks = run.comm().size();
+    ClassRows merged;
     for (int span = 1; span < ranks; span *= kMergeRadix) {
+      const ClassRows& here = span == 1 ? own : merged;
       std::vector<int> parents(owners.size(), -1);
       for (const std::uint32_t label : labels) {
         const int place = (run.comm().rank() - owners[label] + ranks) % ranks;
@@ -120,10 +122,10 @@ struct Compressor {
         return parents[label] < 0 ? 0 : here.group(label).size();
       });
       compress(here, labels, centre_of, blocks);
-      here = send_groups(run.comm(), blocks.take(), parents);
+      merged = send_groups(run.comm(), blocks.take(), parents);
       centre_of = centred_already;
     }
-    compress(here, labels, centre_of, owned);
+    compress(ranks == 1 ? own : merged, labels, centre_of, owned);
   }
 };
 
@@ -133,11 +135,12 @@ struct Kinds {
   std::vector<std::uint32_t> gathered;  ///< Compressed by the owner.
   std::vector<std::uint32_t> spread;    ///< More than a rank's share: compressed where they lie.
 
-  Kinds(const Sample& sample, int ranks) {
-    const std::size_t share = sample.total_rows / static_cast<std::size_t>(ranks);
-    for (std::uint32_t label = 0; label < sample.classes.count(); ++label) {
-      const std::size_t size = sample.classes.sizes[label];
-      if (size <= sample.rows.width()) {
+  Kinds(const std::vector<std::size_t>& sizes, std::size_t width, int ranks) {
+    // A single rank has nothing to gather.
+    const std::size_t share = ranks == 1 ? 0 : total_of(sizes) / static_cast<std::size_t>(ranks);
+    for (std::uint32_t label = 0; label < sizes.size(); ++label) {
+      const std::size_t size = sizes[label];
+      if (size <= width) {
         plain.push_back(label);
       } else {
         (size <= share ? gathered : spread).push_back(label);
@@ -151,6 +154,17 @@ ClassRows send_to_owners(const Communicator& comm, const ClassRows& here,
   std::vector<int> destinations(owners.size(), -1);
   for (const std::uint32_t label : labels) destinations[label] = owners[label];
   return send_groups(comm, here, destinations);
+}
+
+/// The moments of all rows as one class, which the sample knows already.
+ClassMoments moments_of_all(const Communicator& comm, const Sample& sample,
+                            const std::vector<double>& origin) {
+  ClassMoments moments{.owners = {0}, .origin = origin, .stride = origin.size() + 1};
+  if (comm.rank() > 0) return moments;
+  moments.labels = {0};
+  moments.values.assign(moments.stride, sample.variance);
+  std::ranges::transform(sample.mean, origin, moments.values.begin(), std::minus());
+  return moments;
 }
 
 /// How far rounding moves a class's mean, its norm, and the centre of its rows.
@@ -188,10 +202,13 @@ template void Factor::write(double*, std::size_t, std::vector<double>&) const;
 
 ClassFactors::ClassFactors(const Sample& sample, const std::vector<double>& origin,
                            double relative_slack, const Run& run)
-    : origin_(origin), norms_(sample.classes.count()), slacks_(count()) {
+    : origin_(origin), norms_(std::max<std::size_t>(sample.classes.count(), 1)), slacks_(count()) {
   const Communicator& comm = run.comm();
-  const std::vector<std::size_t>& sizes = sample.classes.sizes;
-  ClassMoments moments = class_moments(comm, sample, origin, Variances::per_feature);
+  const bool as_one = sample.classes.count() == 0;
+  const std::vector<std::size_t> sizes =
+      as_one ? std::vector{sample.total_rows} : sample.classes.sizes;
+  ClassMoments moments = as_one ? moments_of_all(comm, sample, origin)
+                                : class_moments(comm, sample, origin, Variances::per_feature);
   const std::vector<int> owners = moments.owners;
   parallel_for(moments.labels.size(), [&](std::size_t index, std::size_t) {
     const std::uint32_t label = moments.labels[index];
@@ -200,8 +217,9 @@ ClassFactors::ClassFactors(const Sample& sample, const std::vector<double>& orig
   });
   marginals_ = store_means_and_deviations(comm, std::move(moments));
 
-  const Kinds kinds(sample, comm.size());
-  const ClassRows here = rows_by_class(sample);
+  const Kinds kinds(sizes, width(), comm.size());
+  const ClassRows here = as_one ? ClassRows{sample.rows, sample.weights, {0, sample.rows.size()}}
+                                : rows_by_class(sample);
   plain_ = ClassStore(comm, owners, send_to_owners(comm, here, kinds.plain, owners));
 
   const auto add_centre = [&](const Rows& marginals, std::size_t row, double* centre) {

@@ -52,7 +52,8 @@ class ClassFactors {
     std::vector<Factor> factors_;
   };
 
-  /// Collective. `relative_slack` is as for `compress_rows`.
+  /// Collective. `relative_slack` is as for `compress_rows`. A sample without classes counts as
+  /// one, whose `marginals` have a single deviation.
   ClassFactors(const Sample& sample, const std::vector<double>& origin, double relative_slack,
                const Run& run);
 

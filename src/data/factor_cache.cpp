@@ -15,8 +15,8 @@ std::size_t hash_of_row(const Sample& sample, std::size_t row) {
     return std::hash<std::string_view>()(
         {reinterpret_cast<const char*>(x), sample.rows.width() * sizeof(*x)});
   });
-  return hash_pair(
-      features, hash_pair(sample.labels[row], std::bit_cast<std::uint64_t>(sample.weights[row])));
+  const std::uint32_t label = sample.labels.empty() ? 0 : sample.labels[row];
+  return hash_pair(features, hash_pair(label, std::bit_cast<std::uint64_t>(sample.weights[row])));
 }
 
 /// Collective.

@@ -7,8 +7,8 @@
 
 namespace otdist {
 
-/// Collective. For each feature, the sum over all ranks' rows of what `term(row, out)` writes.
+/// Collective. For each feature, the sum over all ranks' rows of what `add(range, sum)` adds.
 std::vector<double> sum_per_feature(const Communicator& comm, const Rows& rows,
-                                    FunctionRef<void(std::size_t, double*)> term);
+                                    FunctionRef<void(Range, double*)> add);
 
 }  // namespace otdist

@@ -48,7 +48,9 @@ std::vector<double> Intake::scaled_weights() const {
   if (!extent_.weighted) return std::vector<double>(dataset_.features.rows, 1);
   std::vector<double> weights = dataset_.weights;
   agree_on_failure(comm_, [&] { check_weights(weights, place()); });
-  const double largest = all_max(comm_, weights.empty() ? 0 : std::ranges::max(weights));
+  const double largest =
+      all_max(comm_, std::reduce(weights.begin(), weights.end(), 0.0,
+                                 [](double x, double y) { return std::max(x, y); }));
   if (largest == 0) {
     throw InputError(origin_.source + ": every weight is 0; give some row a positive weight");
   }
@@ -66,8 +68,9 @@ Sample Intake::rows(const std::vector<std::size_t>& column_order) const {
   Sample sample{.rows = Rows(features), .weights = scaled_weights()};
   sample.input_rows.resize(features.rows);
   std::iota(sample.input_rows.begin(), sample.input_rows.end(), extent_.first_row);
-  if (extent_.weighted) {
-    keep_rows(sample, [&](std::size_t row) { return sample.weights[row] >= kSmallestWeight; });
+  const auto counts = [](double weight) { return weight >= kSmallestWeight; };
+  if (extent_.weighted && !std::ranges::all_of(sample.weights, counts)) {
+    keep_rows(sample, [&](std::size_t row) { return counts(sample.weights[row]); });
   }
   return sample;
 }

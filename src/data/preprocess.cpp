@@ -32,9 +32,12 @@ Rows unit_rows(const Rows& rows) {
 /// Collective.
 std::vector<double> feature_variances(const Communicator& comm, const Sample& sample) {
   const Rows& rows = sample.rows;
-  return sum_per_feature(comm, rows, [&](std::size_t row, double* out) {
-    rows.centred(row, sample.mean.data(), std::sqrt(sample.weights[row]), out);
-    for (double& offset : std::span(out, rows.width())) offset = square(offset);
+  return sum_per_feature(comm, rows, [&](Range range, double* sum) {
+    std::vector<double> offsets(rows.width());
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      rows.centred(row, sample.mean.data(), std::sqrt(sample.weights[row]), offsets.data());
+      for (std::size_t k = 0; k < offsets.size(); ++k) sum[k] += square(offsets[k]);
+    }
   });
 }
 

@@ -1,6 +1,10 @@
 #include "data/row_kernels.hpp"
 
+#include <algorithm>
+#include <array>
 #include <tuple>
+
+#include "data/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "data/row_kernels.cpp"
@@ -24,7 +28,7 @@ HWY_INLINE void store(hn::Vec<Doubles> v, float* out) {
 }
 
 template <class X, class Y>
-double squared_distance(const X* x, const Y* y, std::size_t width) {
+HWY_INLINE double squared_distance(const X* x, const Y* y, std::size_t width) {
   const Doubles d;
   const std::size_t lanes = hn::Lanes(d);
   double total = 0;
@@ -48,7 +52,8 @@ double squared_distance(const X* x, const Y* y, std::size_t width) {
 }
 
 template <class In, class Out>
-void centre(const In* x, const double* origin, double scale, std::size_t width, Out* out) {
+HWY_INLINE void centre(const In* x, const double* origin, double scale, std::size_t width,
+                       Out* out) {
   const Doubles d;
   std::size_t k = 0;
   for (; k + hn::Lanes(d) <= width; k += hn::Lanes(d)) {
@@ -65,6 +70,124 @@ void add_scaled(const In* x, double weight, std::size_t width, double* sum) {
     store(hn::MulAdd(load(x + k), hn::Set(d, weight), load(sum + k)), sum + k);
   }
   for (; k < width; ++k) sum[k] += weight * x[k];
+}
+
+/// Up to this width, loops over a row are unrolled and its sums stay in registers.
+constexpr std::size_t kNarrow = 4;
+
+/// Calls `use(row_at, width)`, with the rows' number type, and a narrow width, known to the
+/// compiler.
+template <std::size_t Width = 1, class Use>
+HWY_INLINE void with_shape(const Rows& rows, Use use) {
+  const auto in_type = [&](auto width) HWY_ATTR {
+    const auto start = [&](std::size_t row) {
+      return rows.visit(row, [](const void* x) { return x; });
+    };
+    if (rows.holds_doubles()) {
+      use([&](std::size_t row) { return static_cast<const double*>(start(row)); }, width);
+    } else {
+      use([&](std::size_t row) { return static_cast<const float*>(start(row)); }, width);
+    }
+  };
+  if constexpr (Width > kNarrow) {
+    in_type(rows.width());
+  } else if (rows.width() == Width) {
+    in_type(std::integral_constant<std::size_t, Width>());
+  } else {
+    with_shape<Width + 1>(rows, use);
+  }
+}
+
+void squared_distances(const Rows& rows, Range range, const double* point, double* out) {
+  with_shape(rows, [&](auto row_at, auto width) HWY_ATTR {
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      out[row - range.begin] = squared_distance(row_at(row), point, width);
+    }
+  });
+}
+
+template <class In>
+HWY_INLINE void add_offset(const In* x, double weight, const double* origin, std::size_t width,
+                           double* sum) {
+  const Doubles d;
+  std::size_t k = 0;
+  for (; k + hn::Lanes(d) <= width; k += hn::Lanes(d)) {
+    store(hn::MulAdd(hn::Sub(load(x + k), load(origin + k)), hn::Set(d, weight), load(sum + k)),
+          sum + k);
+  }
+  for (; k < width; ++k) sum[k] += weight * (x[k] - origin[k]);
+}
+
+void add_offsets(const Rows& rows, Range range, const double* weights, const double* origin,
+                 double* sum) {
+  with_shape(rows, [&]<class Width>(auto row_at, Width width) HWY_ATTR {
+    constexpr bool kUnrolled = std::is_class_v<Width>;
+    std::array<double, kNarrow> held{};
+    for (std::size_t row = range.begin; row < range.end; ++row) {
+      add_offset(row_at(row), weights[row], origin, width, kUnrolled ? held.data() : sum);
+    }
+    for (std::size_t k = 0; kUnrolled && k < width; ++k) sum[k] += held[k];
+  });
+}
+
+/// sum += blockᵀ · block.
+HWY_INLINE void add_gram(const double* block, std::size_t count, std::size_t stride, double* sum,
+                         std::size_t side) {
+  const hn::CappedTag<double, kOuterStep> d;
+  for (std::size_t column = 0; column < side; column += kOuterStep) {
+    for (std::size_t first = column; first < side; first += hn::Lanes(d)) {
+      hn::Vec<decltype(d)> sums[kOuterStep];
+      for (auto& part : sums) part = hn::Zero(d);
+      for (const double* x = block; x < block + count * stride; x += stride) {
+        const auto entries = hn::Load(d, x + first);
+        for (std::size_t k = 0; k < kOuterStep; ++k) {
+          sums[k] = hn::MulAdd(hn::Set(d, x[column + k]), entries, sums[k]);
+        }
+      }
+      for (std::size_t k = 0; k < kOuterStep; ++k) {
+        double* const to = sum + (column + k) * side + first;
+        hn::StoreU(hn::Add(hn::LoadU(d, to), sums[k]), d, to);
+      }
+    }
+  }
+}
+
+template <std::size_t Width, class RowAt>
+HWY_INLINE void add_narrow_products(RowAt row_at, Range range, const double* weights,
+                                    const double* origin, double* sum, std::size_t side) {
+  std::array<std::array<double, Width>, Width> held{};
+  for (std::size_t row = range.begin; row < range.end; ++row) {
+    const auto* x = row_at(row);
+    for (std::size_t j = 0; j < Width; ++j) {
+      const double weighted = weights[row] * (x[j] - origin[j]);
+      for (std::size_t i = j; i < Width; ++i) held[j][i] += weighted * (x[i] - origin[i]);
+    }
+  }
+  for (std::size_t j = 0; j < Width; ++j) {
+    for (std::size_t i = j; i < Width; ++i) sum[j * side + i] += held[j][i];
+  }
+}
+
+void add_outer_products(const Rows& rows, Range range, const double* weights, const double* origin,
+                        double* sum, std::size_t side) {
+  // A block stays in the first-level cache, and summing by blocks keeps the rounding small.
+  constexpr std::size_t kBlockRows = 64;
+  const std::size_t stride = side | kOuterStep;
+  Buffer<double> block(rows.width() > kNarrow ? kBlockRows * stride : 0, 0.0);
+  with_shape(rows, [&]<class Width>(auto row_at, Width width) HWY_ATTR {
+    for (std::size_t first = range.begin; first < range.end; first += kBlockRows) {
+      const Range part{first, std::min(first + kBlockRows, range.end)};
+      if constexpr (std::is_class_v<Width>) {
+        add_narrow_products<Width::value>(row_at, part, weights, origin, sum, side);
+      } else {
+        for (std::size_t row = part.begin; row < part.end; ++row) {
+          centre(row_at(row), origin, std::sqrt(weights[row]), width,
+                 &block[(row - first) * stride]);
+        }
+        add_gram(block.data(), part.size(), stride, sum, side);
+      }
+    }
+  });
 }
 
 // HWY_EXPORT takes no templates, so each target lists its instances, to be found by their type.
@@ -84,6 +207,23 @@ HWY_AFTER_NAMESPACE();
 namespace otdist::kernels {
 
 HWY_EXPORT(row_kernels);
+HWY_EXPORT(squared_distances);
+HWY_EXPORT(add_offsets);
+HWY_EXPORT(add_outer_products);
+
+void squared_distances(const Rows& rows, Range range, const double* point, double* out) {
+  HWY_DYNAMIC_DISPATCH(squared_distances)(rows, range, point, out);
+}
+
+void add_offsets(const Rows& rows, Range range, const double* weights, const double* origin,
+                 double* sum) {
+  HWY_DYNAMIC_DISPATCH(add_offsets)(rows, range, weights, origin, sum);
+}
+
+void add_outer_products(const Rows& rows, Range range, const double* weights, const double* origin,
+                        double* sum, std::size_t side) {
+  HWY_DYNAMIC_DISPATCH(add_outer_products)(rows, range, weights, origin, sum, side);
+}
 
 template <class X, class Y>
 double squared_distance(const X* x, const Y* y, std::size_t width) {

@@ -1,9 +1,11 @@
 #include "data/sample.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "data/feature_sums.hpp"
+#include "data/row_kernels.hpp"
 #include "parallel/collectives.hpp"
 #include "parallel/threads.hpp"
 
@@ -23,8 +25,8 @@ std::vector<double> first_row(const Communicator& comm, const Rows& rows) {
 std::vector<double> weighted_mean(const Communicator& comm, const Sample& sample) {
   const Rows& rows = sample.rows;
   std::vector<double> mean = first_row(comm, rows);
-  const std::vector<double> offset = sum_per_feature(comm, rows, [&](std::size_t row, double* out) {
-    rows.centred(row, mean.data(), sample.weights[row], out);
+  const std::vector<double> offset = sum_per_feature(comm, rows, [&](Range range, double* sum) {
+    kernels::add_offsets(rows, range, sample.weights.data(), mean.data(), sum);
   });
   std::ranges::transform(mean, offset, mean.begin(), std::plus());
   return mean;
@@ -33,9 +35,14 @@ std::vector<double> weighted_mean(const Communicator& comm, const Sample& sample
 double weighted_variance(const Communicator& comm, const Sample& sample) {
   std::vector<double> sums(thread_count());
   parallel_ranges(sample.rows.size(), row_grain(sample.rows), [&](Range range, std::size_t part) {
+    std::array<double, 256> squares;  // NOLINT(*-member-init)
     double sum = 0;
-    for (std::size_t row = range.begin; row < range.end; ++row) {
-      sum += sample.weights[row] * sample.rows.squared_distance(row, sample.mean.data());
+    for (std::size_t first = range.begin; first < range.end; first += squares.size()) {
+      const std::size_t count = std::min(squares.size(), range.end - first);
+      kernels::squared_distances(sample.rows, {first, first + count}, sample.mean.data(),
+                                 squares.data());
+      sum += std::transform_reduce(squares.data(), squares.data() + count, &sample.weights[first],
+                                   0.0);
     }
     sums[part] = sum;
   });
@@ -46,7 +53,7 @@ double weighted_variance(const Communicator& comm, const Sample& sample) {
 
 void measure_sample(const Communicator& comm, Sample& sample) {
   sample.total_rows = all_sum(comm, sample.rows.size());
-  const long double here = std::accumulate(sample.weights.begin(), sample.weights.end(), 0.0L);
+  const long double here = std::reduce(sample.weights.begin(), sample.weights.end(), 0.0L);
   const double mass = all_sum(comm, static_cast<double>(here));
   for (double& weight : sample.weights) weight /= mass;
 

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <functional>
 #include <memory>
+#include <numeric>
 
 #include "data/prepare.hpp"
 #include "distance/check_options.hpp"
@@ -17,19 +19,18 @@ namespace {
 constexpr BuresOptions kAccuracy{.relative = 1e-4, .absolute = kInfinity};
 
 /// Collective. The Gaussian of all rows, whose covariance divides by n − 1 where weights are equal.
-std::shared_ptr<const ClassFactors> fit(Sample sample, const DatasetSummary& summary,
+std::shared_ptr<const ClassFactors> fit(const Sample& sample, const DatasetSummary& summary,
                                         const std::vector<double>& origin, Run& run) {
   const Run::Phase phase(run, "covariances");
-  double unshared = 0;  // 1 − Σ w²
-  for (const double weight : sample.weights) unshared += weight * (1 - weight);
-  unshared = all_sum(run.comm(), unshared);
+  const double unshared =  // 1 − Σ w²
+      all_sum(run.comm(),
+              std::transform_reduce(sample.weights.begin(), sample.weights.end(), 0.0, std::plus(),
+                                    [](double weight) { return weight * (1 - weight); }));
   if (unshared < 1e-10) {
     throw InputError(fmt::format(
         "{}: one row holds all the weight, and a covariance needs two; use wasserstein instead",
         summary.source));
   }
-  sample.labels.assign(sample.rows.size(), 0);
-  sample.classes = {.names = {""}, .sizes = {sample.total_rows}, .masses = {1}};
   auto factors = std::make_shared<ClassFactors>(sample, origin, kAccuracy.relative_slack(), run);
   factors->inflate(1 / unshared);
   return factors;
@@ -47,7 +48,11 @@ Result gaussian(const Dataset& a, const Dataset& b, const DataOptions& options,
   auto first = fit(data.a.outer, result.datasets[0], origin, run);
   auto second = fit(data.b.outer, result.datasets[1], origin, run);
 
-  PairTable table(gaussian_pairs(std::move(first), std::move(second), kAccuracy), false, run);
+  // Covariances of full rank overlap so far that float32 seldom resolves what is left.
+  BuresOptions accuracy = kAccuracy;
+  if (std::min(data.a.outer.total_rows, data.b.outer.total_rows) > origin.size())
+    accuracy.precision = Precision::float64;
+  PairTable table(gaussian_pairs(std::move(first), std::move(second), accuracy), false, run);
   const Interval cost = table.solve(std::array{LabelPair{}})[0];
 
   result.measure = "gaussian";

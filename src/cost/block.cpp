@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
+#include "data/row_kernels.hpp"
 #include "parallel/threads.hpp"
 
 namespace otdist {
 
 std::vector<double> squared_distances(const Rows& rows, const std::vector<double>& point) {
   std::vector<double> distances(rows.size());
-  parallel_ranges(rows.size(), 1 + 100'000 / (rows.width() + 16), [&](Range range, std::size_t) {
-    for (std::size_t row = range.begin; row < range.end; ++row) {
-      distances[row] = rows.squared_distance(row, point.data());
-    }
+  parallel_ranges(rows.size(), row_grain(rows), [&](Range range, std::size_t) {
+    kernels::squared_distances(rows, range, point.data(), distances.data() + range.begin);
   });
   return distances;
 }
@@ -22,7 +21,9 @@ Block::Block(const Cloud& cloud, const Communicator& all, const Communicator& sh
       rows(cloud.rows.all_join(sharers)),
       weights(axis.spread(cloud.weights)),
       labels(axis.spread(cloud.labels)),
+      sample_rows(axis.spread(cloud.sample_rows)),
       squared_radii(axis.spread(squared_distances(cloud.rows, cloud.whole->centre))) {
+  log_weights.reserve(weights.size());
   for (const double weight : weights) log_weights.push_back(std::log(weight));
 
   const std::vector<int> owners = all_gather(sharers, all.rank());
@@ -45,7 +46,8 @@ const PackedRows& Block::packed(Format format) {
     std::vector<Range> ranges;
     ranges.reserve(tiles.size());
     for (const Tile& tile : tiles) ranges.push_back(tile.points);
-    packed_ = std::make_unique<PackedRows>(rows, ranges, *piece.whole, squared_radii, format);
+    packed_ = std::make_unique<PackedRows>(rows, ranges, *piece.whole, squared_radii, sample_rows,
+                                           format);
   }
   return *packed_;
 }

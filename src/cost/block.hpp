@@ -38,6 +38,7 @@ class Block {
   std::vector<double> weights;
   std::vector<double> log_weights;
   std::vector<std::uint32_t> labels;
+  std::vector<std::size_t> sample_rows;
   std::vector<double> squared_radii;  ///< From the cloud's centre.
   std::vector<Tile> tiles;
   std::vector<std::size_t> given_at;  ///< The points' offsets in a `GivenCost`, if there is one.

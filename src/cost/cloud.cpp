@@ -21,20 +21,9 @@ std::size_t choose_tile_rows(const Communicator& comm, const Sample& sample) {
   return std::min(largest, round_up(divide_up(sample.total_rows, 4 * workers), kTileStep));
 }
 
-}  // namespace
-
-std::vector<LabelRun> label_runs(const std::vector<std::uint32_t>& labels, Range points) {
-  std::vector<LabelRun> runs;
-  for (std::size_t row = points.begin; row < points.end; ++row) {
-    if (runs.empty() || labels[row] != runs.back().label) runs.push_back({{row, row}, labels[row]});
-    ++runs.back().points.end;
-  }
-  return runs;
-}
-
-Cloud make_cloud(const Communicator& comm, const Sample& sample,
-                 const std::vector<std::uint32_t>& labels, std::size_t label_count) {
-  const SpatialOrder order = spatial_order(comm, sample, labels, label_count);
+/// Collective.
+Cloud deal(const Communicator& comm, const Sample& sample, const SpatialOrder& order,
+           const std::vector<std::uint32_t>& labels) {
   const std::vector<std::size_t> ids = inverse(order.class_positions);
   const auto whole = std::make_shared<const Cloud::Whole>(Cloud::Whole{
       sample.mean, sample.variance, choose_tile_rows(comm, sample), {ids.begin(), ids.end()}});
@@ -71,6 +60,30 @@ Cloud make_cloud(const Communicator& comm, const Sample& sample,
     cloud.sample_rows.push_back(points[arrival].sample_row);
   }
   return cloud;
+}
+
+}  // namespace
+
+std::vector<LabelRun> label_runs(const std::vector<std::uint32_t>& labels, Range points) {
+  std::vector<LabelRun> runs;
+  for (std::size_t row = points.begin; row < points.end; ++row) {
+    if (runs.empty() || labels[row] != runs.back().label) runs.push_back({{row, row}, labels[row]});
+    ++runs.back().points.end;
+  }
+  return runs;
+}
+
+Cloud make_cloud(const Communicator& comm, const Sample& sample,
+                 const std::vector<std::uint32_t>& labels, std::size_t label_count) {
+  return deal(comm, sample, spatial_order(comm, sample, labels, label_count), labels);
+}
+
+Cloud unordered_cloud(const Communicator& comm, const Sample& sample) {
+  SpatialOrder order;
+  order.row_positions.resize(sample.rows.size());
+  std::iota(order.row_positions.begin(), order.row_positions.end(),
+            sum_before(comm, sample.rows.size()));
+  return deal(comm, sample, order, {});
 }
 
 Cloud coarsen(const Communicator& comm, const Cloud& cloud, std::size_t stride) {

@@ -49,6 +49,9 @@ std::vector<LabelRun> label_runs(const std::vector<std::uint32_t>& labels, Range
 Cloud make_cloud(const Communicator& comm, const Sample& sample,
                  const std::vector<std::uint32_t>& labels = {}, std::size_t label_count = 0);
 
+/// Collective. Without the spatial order, for work that skips no tiles.
+Cloud unordered_cloud(const Communicator& comm, const Sample& sample);
+
 /// Collective. About one point in `stride`, each carrying its neighbours' weight. Every class
 /// keeps its exact mass unless classes are down to a point or two each.
 Cloud coarsen(const Communicator& comm, const Cloud& cloud, std::size_t stride);

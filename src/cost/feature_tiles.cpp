@@ -56,7 +56,7 @@ double FeatureTiles::rely_on_averaging(double epsilon) {
   const double before = total([](double error) { return error; });
   if (before == 0) return 1;
   const double scatter = total([&](double error) { return square(error / before); });
-  const double left = 3 * std::sqrt(scatter + 1.0 / kDitherOffsets);
+  const double left = 3 * std::sqrt(scatter);
   for (const auto& [norms, errors] :
        {std::pair(&norms_.rows, &errors_.rows), std::pair(&norms_.columns, &errors_.columns)}) {
     for (std::size_t k = 0; k < norms->size(); ++k) {

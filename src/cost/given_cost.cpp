@@ -51,11 +51,9 @@ void evaluate(const Communicator& comm, const FeatureCost& cost, const Rows& a, 
   });
 }
 
-/// Collective.
 std::vector<std::size_t> offsets_by_sample_row(const Block& block, std::size_t stride) {
   std::vector<std::size_t> offsets(block.piece.total);
-  const std::vector<std::size_t> sample_rows = block.axis.spread(block.piece.sample_rows);
-  for (std::size_t k = 0; k < sample_rows.size(); ++k) offsets[sample_rows[k]] = k * stride;
+  for (std::size_t k = 0; k < block.size(); ++k) offsets[block.sample_rows[k]] = k * stride;
   return offsets;
 }
 
@@ -84,7 +82,7 @@ GivenCost::GivenCost(const Communicator& comm, const FeatureCost& cost, double t
 }
 
 std::vector<std::size_t> GivenCost::offsets(const Block& block, bool of_rows) const {
-  std::vector<std::size_t> places = block.axis.spread(block.piece.sample_rows);
+  std::vector<std::size_t> places = block.sample_rows;
   for (std::size_t& place : places) place = (of_rows ? row_offsets_ : column_offsets_)[place];
   return places;
 }

@@ -17,7 +17,7 @@ class GivenCost {
   GivenCost(const Communicator& comm, const FeatureCost& cost, double typical, const Block& rows,
             const Block& columns);
 
-  /// Collective. For each point of a side. A row's plus a column's is their place in `values`.
+  /// For each point of a side. A row's plus a column's is their place in `values`.
   [[nodiscard]] std::vector<std::size_t> offsets(const Block& block, bool of_rows) const;
   [[nodiscard]] const double* values() const { return values_.data(); }
   /// Over all ranks.

@@ -1,6 +1,8 @@
 #include "cost/integer_kernels.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -19,17 +21,65 @@ using Sum = hn::Vec<Sums>;
 /// As many sums as the registers hold: this many rows by two vectors of columns.
 constexpr std::size_t kRows = HWY_TARGET <= HWY_AVX3 ? 8 : 4;
 
-void quantise(const float* values, const float* dither, std::size_t count, std::int32_t* pairs) {
+/// Uniform in [−½, ½), and unrelated for different `counters`.
+HWY_INLINE hn::Vec<Floats> dither(Sum counters) {
+  const hn::RebindToUnsigned<Sums> d;
+  auto bits = hn::BitCast(d, counters);
+  bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(d, 0x85ebca6bU));
+  bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(d, 0xc2b2ae35U));
+  return hn::Mul(hn::ConvertTo(Floats(), hn::BitCast(Sums(), bits)), hn::Set(Floats(), 0x1p-32F));
+}
+
+HWY_INLINE float largest_scale(const float* values, std::size_t count) {
+  const Floats d;
+  auto top = hn::Zero(d);
+  for (std::size_t k = 0; k < count; k += hn::Lanes(d)) {
+    top = hn::Max(top, hn::Abs(hn::LoadU(d, values + k)));
+  }
+  // By Cauchy-Schwarz, rows no longer than √2³¹ have int32 products. Rounding adds up to √count.
+  return std::min(46339 - std::sqrt(static_cast<float>(count)),
+                  32766 / hn::GetLane(hn::MaxOfLanes(d, top)));
+}
+
+Quantised quantise(const float* values, std::size_t count, float share, std::uint32_t seed,
+                   std::int32_t* pairs) {
   const Floats d;
   const hn::Rebind<std::int16_t, Sums> narrow;
+  const hn::RebindToUnsigned<Sums> words;
+  const float scale = share * largest_scale(values, count);
+  auto counters = hn::Add(hn::Iota(words, 0), hn::Set(words, seed));
+  Sum squares = hn::Zero(Sums());
   std::array<std::int16_t, kQuantiseStep> rounded{};
   for (std::size_t first = 0; first < count; first += kQuantiseStep) {
     for (std::size_t k = 0; k < kQuantiseStep; k += hn::Lanes(d)) {
-      const auto value =
-          hn::Add(hn::LoadU(d, values + first + k), hn::LoadU(d, dither + first + k));
-      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(value)), narrow, &rounded[k]);
+      const Sum whole =
+          hn::NearestInt(hn::MulAdd(hn::LoadU(d, values + first + k), hn::Set(d, scale),
+                                    dither(hn::BitCast(Sums(), counters))));
+      counters = hn::Add(counters, hn::Set(words, static_cast<std::uint32_t>(hn::Lanes(d))));
+      squares = hn::Add(squares, hn::Mul(whole, whole));
+      hn::StoreU(hn::DemoteTo(narrow, whole), narrow, &rounded[k]);
     }
     std::memcpy(pairs + first / 2, rounded.data(), sizeof(rounded));
+  }
+  return {scale, hn::GetLane(hn::SumOfLanes(Sums(), squares))};
+}
+
+void fill_panel(const std::int32_t* rows, std::size_t stride, std::size_t pairs,
+                std::int32_t* panel) {
+  // Interleaving four rows leaves each pair's four entries side by side, to be moved as one.
+  const Sums d;
+  std::array<std::int32_t, 4 * kPanelRows> mixed{};
+  for (std::size_t first = 0; first < pairs; first += hn::Lanes(d)) {
+    const std::size_t count = std::min(hn::Lanes(d), pairs - first);
+    for (std::size_t row = 0; row < kPanelRows; row += 4) {
+      const std::int32_t* from = rows + row * stride + first;
+      hn::StoreInterleaved4(hn::LoadU(d, from), hn::LoadU(d, from + stride),
+                            hn::LoadU(d, from + 2 * stride), hn::LoadU(d, from + 3 * stride), d,
+                            mixed.data());
+      for (std::size_t k = 0; k < count; ++k) {
+        std::memcpy(panel + (first + k) * kPanelRows + row, &mixed[4 * k], 4 * sizeof(*panel));
+      }
+    }
   }
 }
 
@@ -104,10 +154,17 @@ HWY_AFTER_NAMESPACE();
 namespace otdist::kernels {
 
 HWY_EXPORT(quantise);
+HWY_EXPORT(fill_panel);
 HWY_EXPORT(multiply_panels);
 
-void quantise(const float* values, const float* dither, std::size_t count, std::int32_t* pairs) {
-  HWY_DYNAMIC_DISPATCH(quantise)(values, dither, count, pairs);
+void fill_panel(const std::int32_t* rows, std::size_t stride, std::size_t pairs,
+                std::int32_t* panel) {
+  HWY_DYNAMIC_DISPATCH(fill_panel)(rows, stride, pairs, panel);
+}
+
+Quantised quantise(const float* values, std::size_t count, float share, std::uint32_t seed,
+                   std::int32_t* pairs) {
+  return HWY_DYNAMIC_DISPATCH(quantise)(values, count, share, seed, pairs);
 }
 
 void multiply_panels(const Panels& left, const Panels& right, std::size_t pairs, float* out,

@@ -10,8 +10,8 @@
 namespace otdist {
 namespace {
 
-/// Rows of this length have int16 entries and, by Cauchy-Schwarz, int32 inner products.
-constexpr double kQuantisedLength = 32766;
+/// Rounded to int16, no row is shorter.
+constexpr double kQuantisedLength = 32700;
 
 }  // namespace
 
@@ -23,7 +23,8 @@ double product_error(Format format, std::size_t width) {
 }
 
 PackedRows::PackedRows(const Rows& rows, const std::vector<Range>& tiles, const Cloud::Whole& whole,
-                       const std::vector<double>& squared_radii, Format format)
+                       const std::vector<double>& squared_radii,
+                       const std::vector<std::size_t>& keys, Format format)
     : rows_(rows),
       centre_(whole.centre),
       format_(format),
@@ -31,7 +32,7 @@ PackedRows::PackedRows(const Rows& rows, const std::vector<Range>& tiles, const 
       unit_(whole.variance > 0 ? std::sqrt(whole.variance) : 1),
       tiles_(tiles),
       tile_rows_(whole.tile_rows) {
-  if (format == Format::int16) quantise(squared_radii);
+  if (format == Format::int16) quantise(squared_radii, keys);
   if (format == Format::float32) keep_if_narrow<float>();
   if (format == Format::float64) keep_if_narrow<double>();
 }
@@ -73,38 +74,45 @@ void PackedRows::multiply_reals(std::size_t tile, const PackedRows& other, std::
                       tiles_[tile].size(), other.tiles_[other_tile].size(), width_, out, stride);
 }
 
-void PackedRows::quantise(const std::vector<double>& squared_radii) {
+float PackedRows::quantise_row(std::size_t row, double squared_radius, std::size_t key,
+                               std::vector<float>& scratch, std::int32_t* pairs) {
+  const double radius = std::sqrt(squared_radius);
+  // The radius tells apart the rows of two clouds. As a float it does not depend on the ranks.
+  RandomStream random(std::bit_cast<std::uint32_t>(static_cast<float>(radius / unit_)), key);
+  // Equal rows get scales of their own, so that not even their floats err alike.
+  const double share = 1 - random.uniform() / 1024;
+  rows_.centred(row, centre_.data(), share / radius, scratch.data());
+  const auto [scale, squared_length] =
+      kernels::quantise(scratch.data(), scratch.size(), static_cast<float>(share),
+                        static_cast<std::uint32_t>(random.bits()), pairs);
+  const auto quantum = static_cast<float>(radius / (share * scale * unit_));
+  rounded_[row] = {quantum * unit_, square(quantum * unit_) * squared_length};
+  return quantum;
+}
+
+void PackedRows::quantise(const std::vector<double>& squared_radii,
+                          const std::vector<std::size_t>& keys) {
   using kernels::kPanelRows;
   const std::size_t pairs = divide_up(width_, 2);
   const std::size_t padded = round_up(width_, kernels::kQuantiseStep);
-  std::vector<float> dither(padded + kDitherOffsets);
-  RandomStream random(0, 0);
-  for (float& offset : dither)
-    offset = 0.999F * (static_cast<float>(random.bits() >> 40) * 0x1p-24F - 0.5F);
-
+  // An odd number of cache lines to a row spreads a panel over the cache's sets.
+  const std::size_t stride = round_up(pairs, 16) | 16;
   panels_.resize(tiles_.size() * tile_rows_ * pairs);
   quanta_.assign(tiles_.size() * tile_rows_, 0);
+  rounded_.resize(rows_.size());
   parallel_for(tiles_.size(), [&](std::size_t tile, std::size_t) {
-    std::vector<float> scaled(padded);
-    std::vector<std::int32_t> rounded(kPanelRows * padded / 2);
+    std::vector<float> scratch(padded);
+    std::vector<std::int32_t> rounded(kPanelRows * stride);
     for (std::size_t k = 0; k < round_up(tiles_[tile].size(), kTileStep); ++k) {
       const std::size_t row = tiles_[tile].begin + k;
       const std::size_t slot = tile * tile_rows_ + k;
       if (row < tiles_[tile].end && squared_radii[row] > 0) {
-        const double quantum = std::sqrt(squared_radii[row]) / kQuantisedLength;
-        quanta_[slot] = static_cast<float>(quantum / unit_);
-        rows_.centred(row, centre_.data(), 1 / quantum, scaled.data());
-        const std::size_t offset = hash_pair(std::bit_cast<std::uint64_t>(quantum), row);
-        kernels::quantise(scaled.data(), &dither[offset % kDitherOffsets], padded,
-                          &rounded[k % kPanelRows * padded / 2]);
+        quanta_[slot] = quantise_row(row, squared_radii[row], keys[row], scratch,
+                                     &rounded[k % kPanelRows * stride]);
       }
       if (k % kPanelRows + 1 < kPanelRows) continue;
-      std::int32_t* panel = panels_.data() + (slot + 1 - kPanelRows) * pairs;
-      for (std::size_t pair = 0; pair < pairs; ++pair) {
-        for (std::size_t lane = 0; lane < kPanelRows; ++lane) {
-          panel[pair * kPanelRows + lane] = rounded[lane * padded / 2 + pair];
-        }
-      }
+      kernels::fill_panel(rounded.data(), stride, pairs,
+                          panels_.data() + (slot + 1 - kPanelRows) * pairs);
     }
   });
 }
@@ -116,13 +124,13 @@ void PackedRows::multiply(std::size_t tile, const PackedRows& other, std::size_t
     return;
   }
   const std::size_t pairs = divide_up(width_, 2);
-  const auto panels_of = [&](const PackedRows& rows, std::size_t index) {
+  const auto panels_of = [&](const PackedRows& rows, std::size_t index, std::size_t step) {
     const std::size_t first = index * rows.tile_rows_;
     return kernels::Panels{rows.panels_.data() + first * pairs, rows.quanta_.data() + first,
-                           round_up(rows.tiles_[index].size(), kTileStep)};
+                           round_up(rows.tiles_[index].size(), step)};
   };
-  kernels::multiply_panels(panels_of(*this, tile), panels_of(other, other_tile), pairs, out,
-                           stride);
+  kernels::multiply_panels(panels_of(*this, tile, kernels::kPanelRows / 2),
+                           panels_of(other, other_tile, kTileStep), pairs, out, stride);
 }
 
 void PackedRows::multiply(std::size_t tile, const PackedRows& other, std::size_t other_tile,

@@ -17,25 +17,24 @@ Interval squared_discrepancy(const Sample& first, const Sample& second, Run& run
   const double scale = first.variance + second.variance;
   if (scale == 0) return first.mean == second.mean ? Interval{0, 0} : Interval{2, 2};
 
-  const Cloud a = make_cloud(comm, first);
-  const Cloud b = make_cloud(comm, second);
+  const std::array clouds = {unordered_cloud(comm, first), unordered_cloud(comm, second)};
   const auto bounds_in = [&](Format format) -> Interval {
-    const double error_a = kernel_mean_error(comm, a, scale, format);
-    const double error_b = kernel_mean_error(comm, b, scale, format);
-    if (std::isinf(error_a + error_b)) return {0, kInfinity};
-    const auto mean = [&](const std::string& sides, FunctionRef<CostMatrix()> matrix) {
-      const std::string term = "kernel " + sides + " " + std::to_string(static_cast<int>(format));
+    const KernelSums sums(comm, clouds, scale, format);
+    if (!sums.places_every_point()) return {0, kInfinity};
+    const auto mean = [&](const std::string& sides) {
+      const std::string term =
+          format == Format::int16
+              ? "kernel " + sides + " of rounded points"
+              : "kernel " + sides + " " + std::to_string(static_cast<int>(format));
       double value = 0;
       if (run.checkpoint().recall(term, std::tie(value))) return value;
-      value = kernel_mean(matrix(), scale, format, run);
+      value = sums.mean(sides[0] == 'A' ? 0 : 1, sides[1] == 'A' ? 0 : 1, run);
       run.checkpoint().keep(term, std::tie(value));
       return value;
     };
-    const double aa = mean("AA", [&] { return CostMatrix::within(comm, a, {}); });
-    const double bb = mean("BB", [&] { return CostMatrix::within(comm, b, {}); });
-    const double ab = mean("AB", [&] { return CostMatrix::between(comm, a, b, {}); });
-    const double error = 2 * (error_a * (aa + ab) + error_b * (bb + ab));
-    return {aa + bb - 2 * ab - error, aa + bb - 2 * ab + error};
+    const KernelMeans means{mean("AA"), mean("BB"), mean("AB")};
+    const double error = sums.error(means);
+    return {means.squared_discrepancy() - error, means.squared_discrepancy() + error};
   };
   const Interval quick = bounds_in(quickest_format(first.rows.width()));
   return quick.width() <= 2 * kTolerance * quick.lower ? quick : bounds_in(Format::float64);

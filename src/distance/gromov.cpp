@@ -1,181 +1,112 @@
-#include "core/dense.hpp"
 #include "data/prepare.hpp"
 #include "distance/check_options.hpp"
-#include "distance/plan/sample_link.hpp"
+#include "distance/gromov/coupling.hpp"
 #include "otdist/measures.hpp"
 #include "parallel/checkpoint.hpp"
 #include "solver/exact.hpp"
 
-// With centred rows x and y, their squared lengths u and v, covariances Σ and Σ', and the plan's
-// cross-covariance M = Σ P_ij x_i y_jᵀ, the cost is
-//
-//   2 Σ P_ij (u_i − v_j)² + 2 (tr Σ − tr Σ')² + 4 (|Σ|² + |Σ'|² − 2 |M|²).
-//
-// That is concave in P, so a conditional gradient step goes all the way to the plan that maximises
-// Σ P_ij (u_i v_j + 4 x_iᵀ M y_j): exact transport from the points (4 Mᵀx, u) to the points (y, v).
 namespace otdist {
 namespace {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-/// Collective.
-Matrix summed(const Communicator& comm, Matrix values) {
-  all_reduce(comm, std::span(values.data(), static_cast<std::size_t>(values.size())));
-  return values;
+/// Collective. The squared length of each centred row, as a dataset of one feature.
+Sample lengths_of(const Communicator& comm, const Sample& sample, double unit) {
+  const Vector squares = scaled(squared_distances(sample.rows, sample.mean), 1 / square(unit));
+  Sample lengths{.rows = Rows(Buffer<double>(squares.begin(), squares.end()), 1),
+                 .weights = sample.weights};
+  measure_sample(comm, lengths);
+  return lengths;
 }
 
-Rows rows_of(const Matrix& values, std::shared_ptr<const void> owner = nullptr) {
-  return Rows(Features{values.data(), static_cast<std::size_t>(values.rows()),
-                       static_cast<std::size_t>(values.cols()), std::move(owner)});
+std::vector<MovedMass> entries_of(const SparsePlan& plan) {
+  const std::vector<std::size_t>& rows = plan.matrix().rows().sample_rows;
+  const std::vector<std::size_t>& columns = plan.matrix().columns().sample_rows;
+  std::vector<MovedMass> entries;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t k = plan.pattern().row(i).begin; k < plan.pattern().row(i).end; ++k) {
+      entries.push_back({rows[i], columns[plan.pattern().columns[k]], plan.masses()[k]});
+    }
+  }
+  return entries;
 }
-
-/// This rank's rows of one dataset.
-struct Space {
-  /// Collective.
-  Space(const Communicator& comm, const Sample& sample, double unit)
-      : weights(sample.weights),
-        points(as_index(weights.size()), as_index(sample.rows.width() + 1)) {
-    parallel_ranges(weights.size(), row_grain(sample.rows), [&](Range range, std::size_t) {
-      for (std::size_t row = range.begin; row < range.end; ++row) {
-        auto point = points.row(as_index(row));
-        sample.rows.centred(row, sample.mean.data(), 1 / unit, point.data());
-        point(width()) = point.head(width()).squaredNorm();
-      }
-    });
-    const Eigen::Map<const Eigen::VectorXd> a(weights.data(), points.rows());
-    variance = all_sum(comm, a.dot(points.col(width())));
-    const Matrix moments = summed(comm, points.transpose() * (a.asDiagonal() * points).eval());
-    own_cost =
-        2 * moments(width(), width()) + 4 * moments.topLeftCorner(width(), width()).squaredNorm();
-  }
-
-  [[nodiscard]] Eigen::Index width() const { return points.cols() - 1; }
-
-  /// Collective. These weights on other points.
-  [[nodiscard]] Sample moved_to(const Communicator& comm, Matrix places) const {
-    const auto kept = std::make_shared<const Matrix>(std::move(places));
-    Sample sample{.rows = rows_of(*kept, kept), .weights = weights};
-    measure_sample(comm, sample);
-    return sample;
-  }
-
-  Vector weights;
-  Matrix points;  ///< (x, u).
-  double variance = 0;
-  double own_cost = 0;  ///< The terms of the cost that are this side's alone.
-};
 
 /// The descent from the independent coupling. Every method is collective.
 class Descent {
  public:
-  /// Steps are as wide as `b`.
+  /// `b` is no wider than `a`.
   Descent(const Sample& a, const Sample& b, double unit, const GromovOptions& options, Run& run)
       : run_(run),
         options_(options),
-        a_(run.comm(), a, unit),
-        b_(run.comm(), b, unit),
-        targets_(make_cloud(run.comm(), b_.moved_to(run.comm(), b_.points))),
-        moments_(Matrix::Zero(a_.points.cols(), b_.points.cols())) {
-    moments_(a_.width(), b_.width()) = a_.variance * b_.variance;
-  }
+        u_(lengths_of(run.comm(), a, unit)),
+        v_(lengths_of(run.comm(), b, unit)),
+        coupling_(std::max(a.total_rows, b.total_rows) <= b.rows.width()
+                      ? coupling_by_grams(run.comm(), a, b, unit)
+                      : coupling_by_moments(run.comm(), a, b, unit)),
+        fixed_cost_(2 * (u_.variance + square(u_.mean[0]) + v_.variance + square(v_.mean[0]) +
+                         square(u_.mean[0] - v_.mean[0])) +
+                    4 * coupling_->covariance_squares()),
+        cost_(cost_at(u_.mean[0] * v_.mean[0])) {}
 
   /// Returns whether the steps ended at a minimum, and not at their limit.
   bool descend() {
-    if (targets_.whole->variance == 0 || a_.variance == 0) return true;
+    if (u_.mean[0] == 0 || v_.mean[0] == 0) return true;
+    Checkpoint& checkpoint = run_.checkpoint();
     std::int64_t steps = 0;
     bool at_minimum = false;
     Vector saved;
     const auto state = std::tie(steps, at_minimum, saved);
-    if (run_.checkpoint().recall("descent", state)) std::ranges::copy(saved, moments_.data());
+    if (checkpoint.recall(coupling_->state_name(), state)) {
+      coupling_->restore(saved);
+      cost_ = cost_at(coupling_->overlap());
+    }
     while (!at_minimum && steps < options_.max_iterations) {
-      const double before = cost();
       const Transport step = steps == 0 ? first_plan() : next_plan();
-      Matrix moments = moments_of(step.plan);
-      if (steps == 0 || cost_at(moments) < before) moments_ = std::move(moments);
+      coupling_->move_to(entries_of(step.plan));
+      const double cost = cost_at(coupling_->overlap());
+      const double gain = steps == 0 ? kInfinity : cost_ - cost;
+      if (gain > 0) cost_ = cost;
       if (!step.converged) return false;
-      at_minimum = cost() == 0 || (steps > 0 && before - cost() <= options_.tolerance * cost());
+      at_minimum = cost_ == 0 || gain <= options_.tolerance * cost_;
       ++steps;
-      saved.assign(moments_.data(), moments_.data() + moments_.size());
-      run_.checkpoint().keep("descent", state);
+      if (gain > 0 && checkpoint.active()) saved = coupling_->state();
+      checkpoint.keep(coupling_->state_name(), state);
     }
     return at_minimum;
   }
 
-  [[nodiscard]] double cost() const { return cost_at(moments_); }
+  [[nodiscard]] double cost() const { return cost_; }
 
  private:
-  [[nodiscard]] double cost_at(const Matrix& moments) const {
-    const double fixed = a_.own_cost + b_.own_cost + 2 * square(a_.variance - b_.variance);
-    const double cost = fixed - 4 * moments(a_.width(), b_.width()) -
-                        8 * moments.topLeftCorner(a_.width(), b_.width()).squaredNorm();
-    return cost > 1e3 * kRoundoff<double> * fixed ? cost : 0;
+  [[nodiscard]] double cost_at(double overlap) const {
+    const double cost = fixed_cost_ - 4 * overlap;
+    return cost > 1e3 * kRoundoff<double> * fixed_cost_ ? cost : 0;
   }
 
   /// At the independent coupling M is 0, and only the lengths count.
   Transport first_plan() {
-    const auto lengths = [&](const Space& space) {
-      return make_cloud(run_.comm(), space.moved_to(run_.comm(), space.points.rightCols(1)));
-    };
-    return transport(lengths(a_), lengths(b_));
-  }
-
-  /// The plan that minimises the cost's tangent at the present one.
-  Transport next_plan() {
     const Communicator& comm = run_.comm();
-    Matrix map = Matrix::Zero(moments_.rows(), moments_.cols());
-    map.topLeftCorner(a_.width(), b_.width()) = 4 * moments_.topLeftCorner(a_.width(), b_.width());
-    map(a_.width(), b_.width()) = 1;
-    Matrix places = a_.points * map;
-    // Neither a shift nor a factor changes the best plan. These make the costs smallest.
-    const Sample mapped = a_.moved_to(comm, places);
-    const double variance = targets_.whole->variance;
-    const auto as_row = [&](const Vector& values) {
-      return Eigen::Map<const Eigen::RowVectorXd>(values.data(), places.cols());
-    };
-    places.rowwise() -= as_row(mapped.mean);
-    places *= mapped.variance > 0 ? std::sqrt(variance / mapped.variance) : 0;
-    places.rowwise() += as_row(targets_.whole->centre);
-    return transport(make_cloud(comm, a_.moved_to(comm, std::move(places))), targets_);
+    return solve_exact(CostMatrix::between(comm, make_cloud(comm, u_), make_cloud(comm, v_), {}),
+                       {.scale = 1}, run_);
   }
 
-  Transport transport(const Cloud& from, const Cloud& to) {
-    return solve_exact(CostMatrix::between(run_.comm(), from, to, {}),
+  Transport next_plan() {
+    const Coupling::Tangent tangent = coupling_->tangent();
+    if (!spare_memory_) spare_memory_ = spare_memory(tangent.matrix, run_.context());
+    return solve_exact(tangent.matrix,
                        {.tolerance = std::min(1e-6, options_.tolerance),
-                        .scale = 2 * targets_.whole->variance,
-                        .max_iterations = options_.max_iterations},
+                        .scale = tangent.scale,
+                        .max_iterations = options_.max_iterations,
+                        .spare_memory = *spare_memory_},
                        run_);
-  }
-
-  /// Σ P_ij (x_i, u_i) (y_j, v_j)ᵀ.
-  [[nodiscard]] Matrix moments_of(const SparsePlan& plan) const {
-    const auto places_of = [](const Block& block) {
-      return block.axis.spread(block.piece.sample_rows);
-    };
-    const std::vector<std::size_t> rows = places_of(plan.matrix().rows());
-    const std::vector<std::size_t> columns = places_of(plan.matrix().columns());
-    std::vector<std::size_t> from;
-    std::vector<std::size_t> to;
-    for (std::size_t i = 0; i < rows.size(); ++i) from.resize(plan.pattern().row(i).end, rows[i]);
-    for (const std::uint32_t j : plan.pattern().columns) to.push_back(columns[j]);
-
-    const SampleLink to_a(run_.comm(), from, a_.weights.size());
-    const SampleLink to_b(run_.comm(), to, b_.weights.size());
-    const Rows partners =
-        rows_of(b_.points).select(to_b.rows()).backward(to_b.route()).forward(to_a.route());
-    const Vector masses = to_a.route().forward(Vector(plan.masses().begin(), plan.masses().end()));
-    Matrix by_row = Matrix::Zero(a_.points.rows(), b_.points.cols());
-    for (std::size_t k = 0; k < masses.size(); ++k) {
-      partners.add_to(k, masses[k], by_row.row(as_index(to_a.rows()[k])).data());
-    }
-    return summed(run_.comm(), a_.points.transpose() * by_row);
   }
 
   Run& run_;
   const GromovOptions& options_;
-  Space a_;
-  Space b_;
-  Cloud targets_;
-  Matrix moments_;  ///< Those of the present plan.
+  Sample u_;
+  Sample v_;
+  std::unique_ptr<Coupling> coupling_;
+  double fixed_cost_;  ///< The terms that no plan changes.
+  double cost_;
+  std::optional<std::size_t> spare_memory_;
 };
 
 }  // namespace

@@ -145,6 +145,25 @@ TEST(MmdOnRanks, KeepsFourDigitsHoweverNearlyItsTermsCancel) {
   }
 }
 
+TEST(MmdOnRanks, BoundsHoldAfterOneRoundOfIntegerSums) {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    const std::size_t width = 24 + 25 * seed;
+    Dataset a = mixture({.rows = 90, .width = width, .seed = seed, .weighted = seed % 2 == 0});
+    if (seed % 3 == 0) {  // Equal rows must not round alike.
+      std::vector<std::size_t> repeated(90);
+      for (std::size_t row = 0; row < repeated.size(); ++row) repeated[row] = row % 3;
+      a = rows_of(a, repeated);
+    }
+    const Dataset b =
+        mixture({.rows = 70 + seed, .width = width, .seed = 20 + seed, .doubles = false});
+    const Result result = mmd(share_of(a), share_of(b), {}, on_world());
+    const double expected = dense_mmd(a, b, *result.scale);
+    EXPECT_EQ(result.run.passes, 3) << seed;
+    EXPECT_LE(*result.lower_bound, expected) << seed;
+    EXPECT_GE(*result.upper_bound, expected) << seed;
+  }
+}
+
 TEST(MmdOnRanks, IsExactlyZeroAgainstItselfInAnyOrder) {
   const Dataset a = mixture({.rows = 150, .width = 40, .shift = 1e4, .weighted = true});
   std::vector<std::size_t> order(150);
@@ -176,6 +195,25 @@ TEST(GromovOnRanks, CostsTheFourthMomentOfDistancesAgainstAScaledCopyOrAPoint) {
   const Result point = gromov(share_of(mixture({.rows = 1})), share_of(a), {}, on_world());
   EXPECT_NEAR(*point.distance, std::pow(moment, 0.25), 1e-9);
   EXPECT_NE(point.notes.back().find("local minimum"), std::string::npos);
+}
+
+TEST(GromovOnRanks, TakesTheSameStepsWithFewerRowsThanFeatures) {
+  const auto widened = [](Dataset dataset) {
+    const Values narrow = values_of(dataset);
+    const std::size_t width = dataset.features.width;
+    Values wide(dataset.features.rows * 50);
+    for (std::size_t k = 0; k < narrow.size(); ++k) wide[k / width * 50 + k % width] = narrow[k];
+    dataset.features = Features::own(wide, 50);
+    return share_of(dataset);
+  };
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+    const Dataset a = mixture({.rows = 2 + 16 * seed, .width = 9, .seed = seed});
+    const Dataset b = mixture({.rows = 5, .width = 4, .seed = 5 + seed, .weighted = true});
+    const double expected = *gromov(a, b).cost;
+    EXPECT_NEAR(*gromov(widened(a), widened(b), {}, on_world()).cost, expected, 1e-6 * expected);
+    EXPECT_NEAR(*gromov(widened(b), widened(a), {}, on_world()).cost, expected, 1e-6 * expected);
+    EXPECT_EQ(gromov(widened(a), widened(a), {}, on_world()).cost, 0);
+  }
 }
 
 TEST(GromovOnRanks, DescendsToOneMinimumOnAnyRanks) {

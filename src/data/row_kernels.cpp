@@ -130,25 +130,41 @@ void add_offsets(const Rows& rows, Range range, const double* weights, const dou
   });
 }
 
-/// sum += blockᵀ · block.
-HWY_INLINE void add_gram(const double* block, std::size_t count, std::size_t stride, double* sum,
-                         std::size_t side) {
-  const hn::CappedTag<double, kOuterStep> d;
-  for (std::size_t column = 0; column < side; column += kOuterStep) {
-    for (std::size_t first = column; first < side; first += hn::Lanes(d)) {
-      hn::Vec<decltype(d)> sums[kOuterStep];
-      for (auto& part : sums) part = hn::Zero(d);
-      for (const double* x = block; x < block + count * stride; x += stride) {
-        const auto entries = hn::Load(d, x + first);
-        for (std::size_t k = 0; k < kOuterStep; ++k) {
-          sums[k] = hn::MulAdd(hn::Set(d, x[column + k]), entries, sums[k]);
-        }
-      }
-      for (std::size_t k = 0; k < kOuterStep; ++k) {
-        double* const to = sum + (column + k) * side + first;
-        hn::StoreU(hn::Add(hn::LoadU(d, to), sums[k]), d, to);
-      }
+using Octet = hn::CappedTag<double, kOuterStep>;
+
+/// The part of `add_gram` in `kOuterStep` columns from `column`, and `Vectors` down from `first`.
+template <std::size_t Vectors>
+HWY_INLINE void add_gram_tile(std::span<const double> block, std::size_t stride, std::size_t first,
+                              std::size_t column, double* sum, std::size_t side) {
+  const Octet d;
+  hn::Vec<Octet> sums[kOuterStep * Vectors];
+  for (auto& part : sums) part = hn::Zero(d);
+  for (const double* x = block.data(); x < block.data() + block.size(); x += stride) {
+#pragma GCC unroll 24
+    for (std::size_t k = 0; k < kOuterStep * Vectors; ++k) {
+      sums[k] = hn::MulAdd(hn::Set(d, x[column + k / Vectors]),
+                           hn::Load(d, x + first + k % Vectors * hn::Lanes(d)), sums[k]);
     }
+  }
+#pragma GCC unroll 24
+  for (std::size_t k = 0; k < kOuterStep * Vectors; ++k) {
+    double* const to = sum + (column + k / Vectors) * side + first + k % Vectors * hn::Lanes(d);
+    hn::StoreU(hn::Add(hn::LoadU(d, to), sums[k]), d, to);
+  }
+}
+
+/// sum += blockᵀ · block.
+HWY_INLINE void add_gram(std::span<const double> block, std::size_t stride, double* sum,
+                         std::size_t side) {
+  constexpr std::size_t kVectors =
+      HWY_ARCH_X86 && HWY_MAX_BYTES < 64 ? 1 : 2;  // As registers allow.
+  const std::size_t lanes = hn::Lanes(Octet());
+  for (std::size_t column = 0; column < side; column += kOuterStep) {
+    std::size_t first = column;
+    for (; first + kVectors * lanes <= side; first += kVectors * lanes) {
+      add_gram_tile<kVectors>(block, stride, first, column, sum, side);
+    }
+    if (first < side) add_gram_tile<1>(block, stride, first, column, sum, side);
   }
 }
 
@@ -184,7 +200,7 @@ void add_outer_products(const Rows& rows, Range range, const double* weights, co
           centre(row_at(row), origin, std::sqrt(weights[row]), width,
                  &block[(row - first) * stride]);
         }
-        add_gram(block.data(), part.size(), stride, sum, side);
+        add_gram({block.data(), part.size() * stride}, stride, sum, side);
       }
     }
   });

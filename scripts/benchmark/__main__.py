@@ -16,11 +16,11 @@ from pathlib import Path
 import ours
 from cells import LABELLED, ROWS, UNLABELLED, Cell, cells_of, data_of
 from problem import Problem
-from race import race
+from race import TOO_SLOW, race
 from table import Record, line_of, table_of
 
 # A peer is stopped at this many times the cell's target, but never before LEAST_PATIENCE seconds.
-PATIENCE, LEAST_PATIENCE = 1.2, 3
+PATIENCE, LEAST_PATIENCE = 1.2, 2
 
 
 def run_cell(cell: Cell, options: argparse.Namespace, smaller: Record | None) -> Record:
@@ -63,6 +63,9 @@ def main() -> None:
         with log.open("a") as file:
             print(json.dumps(asdict(done[cell])), file=file)
         print(line_of(done[cell]), file=sys.stderr)
+        for attempt in done[cell].attempts:
+            if attempt.failure not in ("", TOO_SLOW):
+                print(f"{attempt.peer} {attempt.method} {attempt.failure}", file=sys.stderr)
     print(table_of([done[cell] for cell in cells]))
 
 

@@ -22,6 +22,8 @@ from ott.solvers.linear import acceleration, sinkhorn
 Potentials = Callable[[int], tuple[Array, Array]]
 Solver = Callable[[Array, Array, Array, float], Potentials]
 
+BACKENDS: dict[str, Callable[[Array], Any]] = {"NumPy": np.asarray, "PyTorch": torch.from_numpy}
+
 
 def tensors(*arrays: Array) -> list[Any]:
     return [torch.from_numpy(array).float() for array in arrays]

@@ -16,45 +16,13 @@ import torch
 from cells import Array, Cell, Side
 from ott.geometry import costs as ott_costs
 from ott.tools import sliced as ott_sliced
-from peer_solvers import Solver, tensors
+from peer_solvers import BACKENDS, Solver, tensors
 from problem import DEBIASED, SCORES, Method, Problem, Solve, class_members, moments
 
 ITERATIONS = tuple(sorted({round(2 ** (k / 2)) for k in range(2, 27)}))
-BACKENDS: dict[str, Callable[[Array], Any]] = {"NumPy": np.asarray, "PyTorch": torch.from_numpy}
+
 
 torch.set_flush_denormal(True)  # Kernels are full of them, and they slow POT forty times.
-
-
-def label_costs(problem: Problem, backend: str) -> dict[tuple[int, int], Array]:
-    """The weighted W^p of each pair of classes, for each term."""
-    counts = [side.y.max() + 1 for side in problem.sides]
-    if problem.cell.measure == "jdot":
-        weight = problem.ours["options"]["label-weight"]
-        return {(s, t): weight * (1 - np.eye(counts[s], counts[t])) for s, t in problem.terms}
-
-    def gaussians(side: Side) -> list[Any]:
-        members = np.split(np.argsort(side.y), np.cumsum(np.bincount(side.y))[:-1])
-        fitted = [moments(side.x[rows].astype(np.float64), side.weights[rows]) for rows in members]
-        means, covariances = map(np.array, zip(*fitted, strict=True))
-        covariances += 1e-11 * np.eye(problem.cell.width)  # Else their roots hold NaN.
-        return [BACKENDS[backend](values) for values in (means, covariances)]
-
-    means, covariances = zip(*map(gaussians, problem.sides), strict=True)
-
-    def table(s: int, t: int) -> Array:
-        step = max(1, 2**24 // (counts[t] * problem.cell.width**2))  # To bound the memory.
-        parts = [
-            ot.gaussian.bures_wasserstein_distance(
-                means[s][k : k + step], means[t], covariances[s][k : k + step], covariances[t]
-            )
-            for k in range(0, counts[s], step)
-        ]
-        distances: Array = np.concatenate(parts)
-        if s == t:
-            np.fill_diagonal(distances, 0)
-        return distances**problem.cell.p
-
-    return {term: table(*term) for term in problem.terms}
 
 
 def entropic(solver: Solver, problem: Problem) -> Solve:
@@ -92,15 +60,15 @@ def entropic_methods() -> list[Method]:
         method("POT", "sinkhorn in float32", partial(peer_solvers.pot_scaling, single=True)),
         method("POT", "sinkhorn in float64", partial(peer_solvers.pot_scaling, single=False)),
         *(
-            method("RegOT", name, partial(peer_solvers.regot_solver, name=f"sinkhorn_{name}"))
-            for name in ("lbfgs_dual", "splr", "ssns", "bcd")
-        ),
-        *(
             replace(
                 method("OTT-JAX", f"momentum {m}", partial(peer_solvers.ott_matrix, momentum=m)),
                 compile=partial(compile_ott, m),
             )
             for m in (1.0, 1.7)
+        ),
+        *(
+            method("RegOT", name, partial(peer_solvers.regot_solver, name=f"sinkhorn_{name}"))
+            for name in ("lbfgs_dual", "splr", "ssns", "bcd")
         ),
         method("GeomLoss", "ot.solve", peer_solvers.geomloss_matrix),
         method("POT", "sinkhorn_log", peer_solvers.pot_log),

@@ -32,6 +32,8 @@ class Problem:
 
     def miss(self, value: float) -> float:
         """How far `value` is from otdist's, in units of what is allowed."""
+        if np.isnan(value):
+            return np.inf
         if self.cell.measure in SCORES:
             score = float(self.ours["score"])
             return abs(value - score) / max(ACCURACY * abs(score), ENTROPY_ACCURACY)

@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from clock import best_of, timed
+from effort import Trial, least_effort
 from problem import Method, Problem
 
 T = TypeVar("T")
@@ -26,11 +27,14 @@ T = TypeVar("T")
 NEAR = 1.5
 # Leaves a first call the time to load its code.
 LEAST_LIMIT = 0.2
+# A table of label costs is given up once its pace would take this many times the limit.
+HOPELESS = 2
+TOO_SLOW = "too slow"
 
 # The server finds the modules that it preloads only through the environment.
 os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["peers"])
+processes.set_forkserver_preload(["peers", "peer_labels"])
 
 
 @dataclass
@@ -39,7 +43,8 @@ class Attempt:
     method: str
     seconds: float = math.inf
     effort: int = 0
-    failure: str = ""  # Why it has no time.
+    miss: float = math.inf  # The closest that it came, in units of what is allowed.
+    failure: str = ""
 
 
 def _serve(pipe: Connection, call: Callable[[], object]) -> None:
@@ -62,7 +67,7 @@ def apart(call: Callable[[], T]) -> T | str:
         return result
     except EOFError:
         process.join()
-        return "too slow" if process.exitcode == -signal.SIGALRM else "crashed"
+        return TOO_SLOW if process.exitcode == -signal.SIGALRM else "crashed"
     finally:
         process.kill()
         process.join()
@@ -90,36 +95,40 @@ def _names(problem: Problem) -> list[tuple[str, str, bool]]:
     return [(method.peer, method.name, method.multiscale) for method in _methods(problem)]
 
 
-def _label_costs(problem: Problem, backend: str, limit: float) -> tuple[float, Any]:
-    import peers
+def _label_costs(problem: Problem, backend: str, limit: float) -> tuple[float, Any] | str:
+    import peer_labels
 
-    call = partial(peers.label_costs, problem, backend)
-    seconds, costs = _within(limit, call)
+    call = partial(peer_labels.label_costs, problem, backend, HOPELESS * limit)
+    try:
+        seconds, costs = _within(limit, call)
+    except TimeoutError:
+        return TOO_SLOW
     return _repeated(seconds, call), costs
 
 
-def _attempt(problem: Problem, index: int, least_effort: int, limit: float) -> Attempt | str:
-    """Raises the effort until the value is right. The peer thus knows just when to stop."""
+def _attempt(problem: Problem, index: int, first_effort: int, limit: float) -> Attempt:
     method = _methods(problem)[index]
     if method.compile:
         method.compile(problem)
     prepare = partial(method.prepare, problem)
     setup, solve = _within(limit, prepare)
     setup = _repeated(setup, prepare)
-    closest = math.inf
-    for effort in (effort for effort in method.efforts if effort >= least_effort):
-        seconds, value = _within(limit - setup, partial(solve, effort))
-        miss = problem.miss(value)
-        # A value that only passes by on its way has not been reached.
-        if miss <= 1 and (effort == method.efforts[-1] or problem.miss(solve(2 * effort)) <= 1):
-            seconds = setup + _repeated(seconds, partial(solve, effort))
-            return Attempt(method.peer, method.name, seconds, effort)
-        if setup + seconds > limit and effort > method.efforts[0]:
-            return "too slow"
-        closest = min(closest, miss)
-    if closest <= 1:
-        return "does not settle"
-    return "gives NaN" if math.isinf(closest) else f"stays {closest:.2g} allowances away"
+    passed = False
+
+    def attempt(effort: int) -> Trial:
+        nonlocal passed
+        # Confirming a value may take longer than reaching it.
+        patience = 4 if passed else 1 if effort == efforts[0] else 1.5
+        seconds, value = _within(patience * (limit - setup), partial(solve, effort))
+        passed = problem.miss(value) <= 1
+        return Trial(effort, seconds, problem.miss(value))
+
+    efforts = [effort for effort in method.efforts if effort >= first_effort]
+    trial = least_effort(attempt, efforts, limit - setup)
+    if not trial.passes:
+        return Attempt(method.peer, method.name, miss=trial.miss)
+    seconds = setup + _repeated(trial.seconds, partial(solve, trial.effort))
+    return Attempt(method.peer, method.name, seconds, trial.effort, trial.miss)
 
 
 def with_label_costs(problem: Problem, limit: float) -> tuple[float, Problem | None]:
@@ -130,32 +139,37 @@ def with_label_costs(problem: Problem, limit: float) -> tuple[float, Problem | N
     # NumPy's batched products are hopeless on wide rows.
     for backend in ("PyTorch", "NumPy")[: 2 if problem.cell.width <= 3 else 1]:
         found = apart(partial(_label_costs, problem, backend, best[0]))
-        if isinstance(found, str) and found not in ("too slow", "crashed"):
+        if isinstance(found, str) and found != TOO_SLOW:
             raise RuntimeError(f"label costs: {found}")
         if not isinstance(found, str) and found[0] < best[0]:
             best = found[0], replace(problem, label_costs=found[1])
     return best
 
 
+def contenders(smaller: list[Attempt]) -> list[Attempt]:
+    """Those near the fastest or, if none got there, the two that came closest."""
+    near = [a for a in smaller if a.seconds <= NEAR * smaller[0].seconds < math.inf]
+    return near or [a for a in smaller if a.miss < math.inf][:2]
+
+
 def race(problem: Problem, limit: float, smaller: list[Attempt]) -> list[Attempt]:
-    """The attempts, fastest first. `smaller` are those on fewer rows of the same shape: if any of
-    them got there, only the methods near the fastest run again, from half the effort up."""
+    """The attempts, best first. `smaller` are those on fewer rows of the same shape: if it has any
+    contenders, only they and the multiscale methods run again, from half their effort up."""
     shared, labelled = with_label_costs(problem, limit)
     if labelled is None:
-        return [Attempt("POT", "bures_wasserstein_distance", failure="too slow")]
+        return [Attempt("POT", "bures_wasserstein_distance", failure=TOO_SLOW)]
     names = apart(partial(_names, replace(problem, sides=(problem.sides[0],) * 2)))
     if isinstance(names, str):
         raise RuntimeError(f"the peers do not load: {names}")
-    before = {(attempt.peer, attempt.method): attempt for attempt in smaller}
-    cutoff = NEAR * min((attempt.seconds for attempt in smaller), default=math.inf)
+    efforts = {(a.peer, a.method): a.effort for a in contenders(smaller)}
     attempts = []
     for index, (peer, name, multiscale) in enumerate(names):
-        last = before.get((peer, name), Attempt(peer, name))
-        if last.seconds > cutoff and not multiscale:
+        if efforts and (peer, name) not in efforts and not multiscale:
             continue
-        found = apart(partial(_attempt, labelled, index, last.effort // 2, limit - shared))
+        first_effort = efforts.get((peer, name), 0) // 2
+        found = apart(partial(_attempt, labelled, index, first_effort, limit - shared))
         attempt = Attempt(peer, name, failure=found) if isinstance(found, str) else found
         attempt.seconds += shared
         limit = min(limit, NEAR * attempt.seconds)
         attempts.append(attempt)
-    return sorted(attempts, key=lambda attempt: attempt.seconds)
+    return sorted(attempts, key=lambda attempt: (attempt.seconds, attempt.miss))

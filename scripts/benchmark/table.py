@@ -48,11 +48,9 @@ def duration(seconds: float) -> str:
 def line_of(record: Record) -> str:
     cell, best = record.cell, record.attempts[0]
     if record.reached:
-        peer = [f"{best.peer} {best.method}", duration(best.seconds), f"{figure(record.ratio)}×"]
-    elif any(attempt.failure == "too slow" for attempt in record.attempts):
-        peer = ["all stopped", f"> {duration(record.limit)}", f"> {figure(record.ratio)}×"]
+        peer = [f"{best.peer} {best.method}", duration(best.seconds), figure(record.ratio)]
     else:
-        peer = [f"none gets there: {best.peer} {best.failure}", "", ""]
+        peer = ["none got there", f"> {duration(record.limit)}", f"> {figure(record.ratio)}"]
     if record.ratio < cell.target:
         peer[2] = f"**{peer[2]}**"
     times = map(duration, (record.python, record.command, record.mpirun))

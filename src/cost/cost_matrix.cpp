@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cost/leading_features.hpp"
 #include "data/row_kernels.hpp"
 
 namespace otdist {
@@ -58,6 +59,15 @@ CostMatrix CostMatrix::coarsened(std::size_t row_stride, std::size_t column_stri
   return matrix;
 }
 
+CostMatrix CostMatrix::on_leading_features(std::size_t count) const {
+  const Cloud cloud = leading_features(comm_, rows_->piece, count);
+  CostMatrix matrix = *this;
+  matrix.rows_ = std::make_shared<Block>(cloud, comm_, rows_->axis.comm());
+  matrix.columns_ =
+      columns_ == rows_ ? matrix.rows_ : std::make_shared<Block>(cloud, comm_, columns_->axis.comm());
+  return matrix;
+}
+
 CostMatrix CostMatrix::with_columns_of(const CostMatrix& other) const {
   CostMatrix matrix = *this;
   matrix.columns_ = other.columns_;
@@ -94,8 +104,12 @@ LineValues CostMatrix::ceilings() const {
   const auto half_power = [&](double radius) {
     return power_of_root(square(2 * radius), ground_->p) / 2;
   };
-  const auto side = [&](const Cloud& cloud, const std::vector<double>& label_radii) {
-    std::vector<double> values = squared_distances(cloud.rows, cloud.whole->centre);
+  const auto side = [&](const Block& block, const std::vector<double>& label_radii) {
+    const Cloud& cloud = block.piece;
+    const auto before = std::span(block.axis.piece_sizes())
+                            .first(static_cast<std::size_t>(block.axis.comm().rank()));
+    const double* own_radii = block.squared_radii.data() + total_of(before);
+    std::vector<double> values(own_radii, own_radii + cloud.size());
     for (std::size_t k = 0; k < values.size(); ++k) {
       const double radius = std::sqrt(values[k]) + std::sqrt(squared_offset_) / 2;
       values[k] = feature_weight() * (is_given() ? given_->largest() / 2 : half_power(radius));
@@ -106,8 +120,8 @@ LineValues CostMatrix::ceilings() const {
     return values;
   };
   return {
-      side(rows_->piece, transposed_ ? ground_->column_label_radii : ground_->row_label_radii),
-      side(columns_->piece, transposed_ ? ground_->row_label_radii : ground_->column_label_radii)};
+      side(*rows_, transposed_ ? ground_->column_label_radii : ground_->row_label_radii),
+      side(*columns_, transposed_ ? ground_->row_label_radii : ground_->column_label_radii)};
 }
 
 }  // namespace otdist

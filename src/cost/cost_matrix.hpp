@@ -31,6 +31,8 @@ class CostMatrix {
   [[nodiscard]] CostMatrix transposed() const;
   /// Collective. The same cost between fewer points; a stride of 1 keeps a side as it is.
   [[nodiscard]] CostMatrix coarsened(std::size_t row_stride, std::size_t column_stride) const;
+  /// Collective. A lower bound on a symmetric matrix, from the `count` features that vary most.
+  [[nodiscard]] CostMatrix on_leading_features(std::size_t count) const;
   /// These rows against the columns of a coarsened or finer version.
   [[nodiscard]] CostMatrix with_columns_of(const CostMatrix& other) const;
 

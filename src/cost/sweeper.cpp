@@ -12,6 +12,8 @@ namespace {
 using State = LabelTable::State;
 
 constexpr std::size_t kTilesPerPoll = 128;
+/// A screen has one feature in this many.
+constexpr std::size_t kScreenedShare = 12;
 
 /// An unsolved label pair that may carry mass in one tile.
 struct Want {
@@ -31,11 +33,12 @@ std::size_t scattering_step(std::size_t count) {
 template <class Real>
 class Sweep {
  public:
-  Sweep(const CostMatrix& matrix, FeatureTiles& features, TileBounds& bounds,
+  Sweep(const CostMatrix& matrix, FeatureTiles& features, TileBounds& bounds, Sweeper* screen,
         const LineValues& potentials, const SweepSettings& settings, TileConsumer& consumer)
       : matrix_(matrix),
         features_(features),
         bounds_(bounds),
+        screen_(screen),
         potentials_(potentials),
         settings_(settings),
         consumer_(consumer),
@@ -72,6 +75,10 @@ class Sweep {
     std::vector<LabelTable::Cell> cells;
     std::vector<Patch> patches;
     std::size_t entries = 0;
+    std::optional<TileEvaluator<Real>> screen;
+    std::size_t screened = 0;
+    std::size_t screened_out = 0;
+    std::size_t visits = 0;
   };
 
   void count_entries(Run& run) {
@@ -138,6 +145,24 @@ class Sweep {
             settings_.unsolved == UnsolvedPairs::solve_if_needed};
   }
 
+  /// Whether the leading features put the whole tile below the floor. Where that seldom happens,
+  /// only a few tiles are tried.
+  bool screens_out(Worker& worker, std::size_t row_tile, std::size_t column_tile) {
+    const std::size_t earned = 4 + kScreenedShare / 2 * worker.screened_out + ++worker.visits / 32;
+    if (screen_ == nullptr || revisiting_ || worker.screened > earned) return false;
+    if (matrix_.rows().tiles[row_tile].id == matrix_.columns().tiles[column_tile].id) return false;
+    if (!worker.screen) {
+      worker.screen.emplace(screen_->matrix(), screen_->features(), potentials_, settings_.epsilon);
+    }
+    ++worker.screened;
+    std::ignore = worker.screen->evaluate(row_tile, column_tile, worker.patches);
+    const double top = worker.screen->top() * settings_.epsilon;
+    if (top >= floor(row_tile, column_tile)) return false;
+    ++worker.screened_out;
+    bounds_.remember(row_tile, column_tile, top);
+    return true;
+  }
+
   /// Label costs above `affordable` put their entries below the floor.
   void visit(std::size_t row_tile, std::size_t column_tile, double affordable, std::size_t thread) {
     std::optional<Worker>& slot = workers_[thread];
@@ -163,6 +188,7 @@ class Sweep {
     };
     if (!by_formula && std::ranges::none_of(worker.patches, matters)) return;
 
+    if (screens_out(worker, row_tile, column_tile)) return;
     worker.entries += rows.points.size() * columns.points.size();
     const Tile<Real> tile = worker.evaluator.evaluate(row_tile, column_tile, worker.patches);
     const double top = worker.evaluator.top() * settings_.epsilon;
@@ -184,6 +210,7 @@ class Sweep {
   const CostMatrix& matrix_;
   FeatureTiles& features_;
   TileBounds& bounds_;
+  Sweeper* screen_;
   const LineValues& potentials_;
   const SweepSettings& settings_;
   TileConsumer& consumer_;
@@ -201,15 +228,22 @@ Sweeper::Sweeper(CostMatrix matrix, Format format) : matrix_(std::move(matrix)),
 void Sweeper::set_format(Format format) {
   features_.reset();
   features_ = std::make_unique<FeatureTiles>(matrix_, format);
+  if (screen_) screen_->set_format(format);
+}
+
+void Sweeper::screen_by_leading_features() {
+  const std::size_t count = round_up(matrix_.width() / kScreenedShare, 16);
+  if (!matrix_.symmetric() || matrix_.width() < 256 || matrix_.rows().piece.total < 1000) return;
+  screen_ = std::make_unique<Sweeper>(matrix_.on_leading_features(count), features_->format());
 }
 
 std::size_t Sweeper::sweep(const LineValues& potentials, const SweepSettings& settings,
                            TileConsumer& consumer, Run& run) {
   bounds_.start(potentials);
   if (features_->format() == Format::float64) {
-    return Sweep<double>(matrix_, *features_, bounds_, potentials, settings, consumer).run(run);
+    return Sweep<double>(matrix_, *features_, bounds_, screen_.get(), potentials, settings, consumer).run(run);
   }
-  return Sweep<float>(matrix_, *features_, bounds_, potentials, settings, consumer).run(run);
+  return Sweep<float>(matrix_, *features_, bounds_, screen_.get(), potentials, settings, consumer).run(run);
 }
 
 }  // namespace otdist

@@ -40,6 +40,10 @@ class Sweeper {
   [[nodiscard]] FeatureTiles& features() const { return *features_; }
   [[nodiscard]] const TileBounds& bounds() const { return bounds_; }
   void set_format(Format format);
+  /// Collective. From now on, tries to rule out each tile of a symmetric matrix by a few of its
+  /// features, if it is wide and large enough to gain by that. At a small ε most rows keep their
+  /// mass to themselves, and a small part of the distance to any other shows it.
+  void screen_by_leading_features();
 
   /// Collective. Feeds `consumer` every entry of this rank's block once, but for tiles that a
   /// bound puts below its floor. `potentials` are on the sides of the block. Returns the number of
@@ -51,6 +55,7 @@ class Sweeper {
   CostMatrix matrix_;
   std::unique_ptr<FeatureTiles> features_;
   TileBounds bounds_;
+  std::unique_ptr<Sweeper> screen_;
 };
 
 }  // namespace otdist

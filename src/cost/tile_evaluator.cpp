@@ -1,6 +1,7 @@
 #include "cost/tile_evaluator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "cost/tile_kernels.hpp"
@@ -141,7 +142,18 @@ void TileEvaluator<Real>::correct_close_pairs(Range rows, Range columns, const R
   EntryReader reader(matrix_);
   const LineValues& norms = features_.norms();
   const double scale = features_.product_scale();
+  // The range is a row's part plus a column's, so one pass tells whether a row has any pair in it.
+  std::vector<double> column_margins(columns.size());
+  for (std::size_t j = columns.begin; j < columns.end; ++j) {
+    column_margins[j - columns.begin] = features_.close_range(rows.begin, j) - norms.columns[j];
+  }
   for (std::size_t i = rows.begin; i < rows.end; ++i) {
+    if constexpr (std::is_same_v<Real, double>) {
+      const double top = kernels::affine_maximum(
+          column_margins.data(), products + (i - rows.begin) * features_.stride(), 0,
+          std::array{-scale}, columns.size());
+      if (top + features_.close_range(i, columns.begin) < norms.rows[i]) continue;
+    }
     for (std::size_t j = columns.begin; j < columns.end; ++j) {
       const std::size_t entry = (i - rows.begin) * features_.stride() + j - columns.begin;
       const double rough = norms.rows[i] + norms.columns[j] + scale * products[entry];

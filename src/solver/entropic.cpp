@@ -43,7 +43,9 @@ class EntropicSolver {
                 guess_for(matrix, epsilon, accuracy, budget_), negligible_depth(epsilon, accuracy),
                 budget_),
         // The independent coupling gives the first upper bound.
-        bounds_{0, pairing(matrix.comm(), matrix.weights(), matrix.ceilings())} {}
+        bounds_{0, pairing(matrix.comm(), matrix.weights(), matrix.ceilings())} {
+    search_.sweeper().screen_by_leading_features();
+  }
 
   Transport solve() {
     double last_disorder = kInfinity;

@@ -68,6 +68,7 @@ def cells_of(measure: str, seed: int) -> list[Cell]:
         Cell(measure, rows, width, classes, 1 + k % 2, k // 2 % 2 == 1, width not in WIDTHS)
         for k, (width, classes) in enumerate([*shapes, (784, 10)], turn)
         for rows in ROWS
+        if measure != "gromov" or rows * width < 10**5 or rows < ROWS[-1]  # Else it takes minutes.
     ]
 
 

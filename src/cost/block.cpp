@@ -1,6 +1,7 @@
 #include "cost/block.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "data/row_kernels.hpp"
 #include "parallel/threads.hpp"
@@ -38,6 +39,14 @@ Block::Block(const Cloud& cloud, const Communicator& all, const Communicator& sh
       id += static_cast<std::size_t>(all.size());
     }
   }
+}
+
+const std::vector<double>& Block::squared_distances_to(const Cloud& other) {
+  if (other.whole == piece.whole) return squared_radii;
+  if (std::exchange(measured_to_, other.whole) != other.whole) {
+    distances_ = squared_distances(rows, other.whole->centre);
+  }
+  return distances_;
 }
 
 const PackedRows& Block::packed(Format format) {

@@ -31,6 +31,8 @@ class Block {
 
   /// The centred rows in `format`. Only the latest format is kept.
   const PackedRows& packed(Format format);
+  /// The points' squared distances from the centre of `other`. Only the latest are kept.
+  const std::vector<double>& squared_distances_to(const Cloud& other);
 
   Cloud piece;
   Axis axis;
@@ -45,6 +47,8 @@ class Block {
 
  private:
   std::unique_ptr<PackedRows> packed_;
+  std::shared_ptr<const Cloud::Whole> measured_to_;
+  std::vector<double> distances_;
 };
 
 /// The squared distance of each row from `point`.

@@ -16,15 +16,14 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
   const bool narrow_sum = matrix.p() != 2 && format != Format::float64;
   const double sum_error = narrow_sum ? 8 * kRoundoff<float> : 8 * kRoundoff<double>;
   const double error = product_error(format, matrix.width());
-  const auto prepare = [&](const Block& block, const Block& other, std::vector<double>& norms,
+  const auto prepare = [&](Block& block, const Block& other, std::vector<double>& norms,
                            std::vector<double>& errors) {
     if (matrix.is_given()) {
       errors.assign(block.size(), sum_error * matrix.typical_given_cost());
       norms.assign(block.size(), -sum_error * matrix.typical_given_cost());
       return;
     }
-    norms = matrix.symmetric() ? block.squared_radii
-                               : squared_distances(block.rows, other.piece.whole->centre);
+    norms = block.squared_distances_to(other.piece);
     for (std::size_t k = 0; k < norms.size(); ++k) {
       errors.push_back(error * block.squared_radii[k] + sum_error * norms[k]);
       norms[k] -= errors[k] + matrix.squared_offset() / 2;

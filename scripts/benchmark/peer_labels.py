@@ -19,7 +19,7 @@ def label_costs(
     shows that it would take more than `most_seconds`."""
     counts = [side.y.max() + 1 for side in problem.sides]
     if problem.cell.measure == "jdot":
-        weight = problem.ours["options"]["label-weight"]
+        weight = problem.ours["options"]["label_weight"]
         return {(s, t): weight * (1 - np.eye(counts[s], counts[t])) for s, t in problem.terms}
     width = problem.cell.width
     step = max(2, 1024 // width)  # Classes in a batch, which bounds the memory.

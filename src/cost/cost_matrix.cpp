@@ -63,8 +63,9 @@ CostMatrix CostMatrix::on_leading_features(std::size_t count) const {
   const Cloud cloud = leading_features(comm_, rows_->piece, count);
   CostMatrix matrix = *this;
   matrix.rows_ = std::make_shared<Block>(cloud, comm_, rows_->axis.comm());
-  matrix.columns_ =
-      columns_ == rows_ ? matrix.rows_ : std::make_shared<Block>(cloud, comm_, columns_->axis.comm());
+  matrix.columns_ = columns_ == rows_
+                        ? matrix.rows_
+                        : std::make_shared<Block>(cloud, comm_, columns_->axis.comm());
   return matrix;
 }
 
@@ -119,9 +120,8 @@ LineValues CostMatrix::ceilings() const {
     }
     return values;
   };
-  return {
-      side(*rows_, transposed_ ? ground_->column_label_radii : ground_->row_label_radii),
-      side(*columns_, transposed_ ? ground_->row_label_radii : ground_->column_label_radii)};
+  return {side(*rows_, transposed_ ? ground_->column_label_radii : ground_->row_label_radii),
+          side(*columns_, transposed_ ? ground_->row_label_radii : ground_->column_label_radii)};
 }
 
 }  // namespace otdist

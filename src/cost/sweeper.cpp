@@ -241,9 +241,12 @@ std::size_t Sweeper::sweep(const LineValues& potentials, const SweepSettings& se
                            TileConsumer& consumer, Run& run) {
   bounds_.start(potentials);
   if (features_->format() == Format::float64) {
-    return Sweep<double>(matrix_, *features_, bounds_, screen_.get(), potentials, settings, consumer).run(run);
+    return Sweep<double>(matrix_, *features_, bounds_, screen_.get(), potentials, settings,
+                         consumer)
+        .run(run);
   }
-  return Sweep<float>(matrix_, *features_, bounds_, screen_.get(), potentials, settings, consumer).run(run);
+  return Sweep<float>(matrix_, *features_, bounds_, screen_.get(), potentials, settings, consumer)
+      .run(run);
 }
 
 }  // namespace otdist

@@ -149,9 +149,9 @@ void TileEvaluator<Real>::correct_close_pairs(Range rows, Range columns, const R
   }
   for (std::size_t i = rows.begin; i < rows.end; ++i) {
     if constexpr (std::is_same_v<Real, double>) {
-      const double top = kernels::affine_maximum(
-          column_margins.data(), products + (i - rows.begin) * features_.stride(), 0,
-          std::array{-scale}, columns.size());
+      const double top = kernels::affine_maximum(column_margins.data(),
+                                                 products + (i - rows.begin) * features_.stride(),
+                                                 0, std::array{-scale}, columns.size());
       if (top + features_.close_range(i, columns.begin) < norms.rows[i]) continue;
     }
     for (std::size_t j = columns.begin; j < columns.end; ++j) {

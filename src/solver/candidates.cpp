@@ -147,11 +147,13 @@ SparsePlan Candidates::weigh(Potentials& potentials, double epsilon, Counting co
   Vector tops(row_block.size(), -kInfinity);
   pattern_->share_rows([&](Range rows, std::size_t) {
     const double per_epsilon = 1 / epsilon;
+    const double per_doubt = counting == Counting::itself_unbiased ? epsilon_ / 2 : 0;
     for (std::size_t i = rows.begin; i < rows.end; ++i) {
       const Range entries = pattern_->row(i);
       double top = -kInfinity;
       for (std::size_t k = entries.begin; k < entries.end; ++k) {
-        masses[k] = (sides.rows[i] + sides.columns[pattern_->columns[k]] - costs_[k]) * per_epsilon;
+        const double cost = per_doubt > 0 ? costs_[k] + per_doubt * doubts_[k] : costs_[k];
+        masses[k] = (sides.rows[i] + sides.columns[pattern_->columns[k]] - cost) * per_epsilon;
         top = std::max(top, masses[k]);
       }
       tops[i] = top;
@@ -176,7 +178,7 @@ SparsePlan Candidates::weigh(Potentials& potentials, double epsilon, Counting co
     }
     const Range all{pattern_->starts[rows.begin], pattern_->starts[rows.end]};
     kernels::exponentiate({masses.data() + all.begin, all.size()});
-    if (counting == Counting::itself) return;
+    if (counting != Counting::with_its_kind) return;
     for (std::size_t k = all.begin; k < all.end; ++k) masses[k] *= multiples_[k];
   });
   return {matrix_, pattern_, std::move(masses)};

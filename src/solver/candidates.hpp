@@ -16,6 +16,9 @@ using Potentials = LineValues;
 /// How much of the plan a candidate stands for.
 enum class Counting : std::uint8_t {
   itself,
+  /// The same at the middle of its cost's doubt. At the lower end, entries in doubt would get too
+  /// much mass beside the refined ones, which shows in entropies.
+  itself_unbiased,
   /// Also the entries like it that were not picked, which makes sums over candidates unbiased.
   with_its_kind,
 };

@@ -124,8 +124,8 @@ double closing_loss(const Sketch& sketch, double gain, double width) {
   return sketch.epsilon * by_dropping + by_bending + kept * sketch.remainder.doubt;
 }
 
-ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal goal, double width,
-                      IterationBudget& budget) {
+ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, double largest_error,
+                      double depth, double width, IterationBudget& budget) {
   const Candidates& candidates = sketch.candidates;
   const CostMatrix& matrix = candidates.matrix();
   const Communicator& comm = matrix.comm();
@@ -135,6 +135,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
   const LineValues targets{added(weights.rows, -share, rest.masses.rows),
                            added(weights.columns, -share, rest.masses.columns)};
   const LineValues ceilings = matrix.ceilings();
+  BalanceGoal goal{sketch.epsilon, Counting::itself_unbiased, largest_error, depth};
 
   const double allowed_penalty = 0.2 * width;
   const double penalty_per_error = (pairing(comm, weights, ceilings) -
@@ -152,12 +153,13 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
   }
 
   Potentials weighed_at = potentials;
-  const SparsePlan all = candidates.weigh(weighed_at, sketch.epsilon, Counting::itself);
+  const SparsePlan all = candidates.weigh(weighed_at, sketch.epsilon, goal.counting);
   const double mass = share * rest.total;
   const double per_mass =
       (1 - mass) / std::max(all.integral([](std::size_t) { return 1; }), 1e-300);
-  const double doubt = per_mass * all.integral([&](std::size_t k) { return candidates.doubt(k); }) +
-                       mass * rest.doubt;
+  // The plan's cost so far holds half of its candidates' doubt.
+  const double half_doubt =
+      per_mass * all.integral([&](std::size_t k) { return candidates.doubt(k); }) / 2;
   double cost = rounded.cost + rounding_allowance(sketch);
   if (share > 0) {
     cost += share * pairing(comm, rest.masses, sketch.potentials) +
@@ -170,8 +172,9 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal g
           .remainder_mass = mass,
           .marginal_error = balanced->error,
           .needed_error = goal.error,
-          .upper_bound = cost + doubt + matrix.label_table().doubt(std::max(cost, 0.0)),
-          .linear_cost = std::max(linear_cost + doubt / 2, 0.0)};
+          .upper_bound = cost + half_doubt + mass * rest.doubt +
+                         matrix.label_table().doubt(std::max(cost, 0.0)),
+          .linear_cost = std::max(linear_cost + half_doubt + mass * rest.doubt / 2, 0.0)};
 }
 
 }  // namespace otdist

@@ -33,8 +33,8 @@ struct ClosedPlan {
 };
 
 /// Collective. Starts from `potentials`, and spends the effort that bounds `width` apart need.
-/// `goal.error` is the largest marginal error that will do.
-ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, BalanceGoal goal, double width,
-                      IterationBudget& budget);
+/// `largest_error` is the marginal error that will do, and `depth` is as in `BalanceGoal`.
+ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, double largest_error,
+                      double depth, double width, IterationBudget& budget);
 
 }  // namespace otdist

@@ -123,9 +123,8 @@ class EntropicSolver {
     Potentials& potentials = search_.guess.potentials;
     sketch.candidates.refine(sketch.candidates.weigh(potentials, epsilon_, Counting::itself),
                              refinement_ * width_, budget_.run());
-    ClosedPlan closed = close_plan(sketch, potentials,
-                                   {epsilon_, Counting::itself, accuracy_.tolerance, search_.depth},
-                                   width_, budget_);
+    ClosedPlan closed =
+        close_plan(sketch, potentials, accuracy_.tolerance, search_.depth, width_, budget_);
     const bool sparse = sketch.remainder.share < kSparseShare;
     if (sparse || closed.marginal_error > closed.needed_error)
       steering_error_ = closed.needed_error;

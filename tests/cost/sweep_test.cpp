@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "core/random.hpp"
@@ -119,6 +120,27 @@ TEST(Tiles, Int16ErrorsDoNotAddUpWhereAllFeaturesAreEqual) {
                   0.6 * shortfall);
     }
   }
+}
+
+TEST(SweepOnRanks, LeadingFeaturesRuleOutTilesButNoClosePair) {
+  otdist::Run run({.comm = world()});
+  std::vector<std::size_t> rows(1400);
+  std::iota(rows.begin(), rows.end(), 0);
+  std::fill_n(rows.begin(), 260, 0);  // More equal rows than one tile holds.
+  const Dataset a = rows_of(mixture({.rows = 1400, .width = 260, .seed = 1}), rows);
+  const CostMatrix matrix = matrix_of(a, a, 2, run);
+  const auto swept = [&](bool screened) {
+    Sweeper sweeper(matrix, Format::int16);
+    if (screened) sweeper.screen_by_leading_features();
+    Recorder recorder(matrix, -10);
+    run.cost_entries_here = 0;
+    sweeper.sweep(zero_sides(matrix), {.epsilon = 0.5}, recorder, run);
+    return std::pair(recorder.exponents, all_sum(world(), run.cost_entries_here));
+  };
+  const auto [plain, all_entries] = swept(false);
+  const auto [screened, entries] = swept(true);
+  EXPECT_TRUE(screened == plain);
+  EXPECT_LT(entries, all_entries / 2);
 }
 
 TEST(SweepOnRanks, SkipsTilesButNoEntryAboveTheFloor) {

@@ -59,6 +59,15 @@ TEST(OtceOnRanks, MatchesTheDensePlanWhetherItIsListedOrNot) {
   }
 }
 
+// With a class for each row, the entropy feels the plan's lightest entries.
+TEST(OtceOnRanks, EntropyOfTinyClassesIsNotRaisedByIntegerProducts) {
+  const Dataset a = mixture({.rows = 120, .width = 300, .classes = 120, .seed = 1});
+  const Dataset b = mixture({.rows = 120, .width = 300, .classes = 120, .seed = 2});
+  const Result result = f_otce(share_of(a), share_of(b), {.p = 2}, on_world());
+  const DenseSolution dense = dense_entropic(feature_costs(a, b, 2), *result.epsilon);
+  EXPECT_NEAR(*result.task_difference, conditional_entropy(a, b, dense.plan), 1e-3);
+}
+
 TEST(OtceOnRanks, IsZeroWhereSourceLabelsDecideTheTargetsAndLogTwoWhereTheyHalveThem) {
   const Dataset fine = mixture({.rows = 80, .classes = 4, .separation = 100});
   Dataset coarse = fine;

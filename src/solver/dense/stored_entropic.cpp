@@ -23,20 +23,27 @@ class StoredEntropic {
   std::optional<Transport> solve() {
     constexpr int kMostAttempts = 3;
     if (!(width_ > 0)) return std::nullopt;
-    if (costs_.format() == Format::int16) list(0.1);
+    if (costs_.format() == Format::int16) list(0.01);
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       if (listed_) refine(0.3 * width_ / (1 + 10 * attempt));
-      Interval cost = solver_.certify(0.3 * width_, accuracy_.tolerance, costs_.ceilings());
+      Interval cost =
+          unraised(solver_.certify(0.3 * width_, accuracy_.tolerance, costs_.ceilings()));
       if (!(solver_.marginal_error() <= accuracy_.tolerance)) break;
       list(unlisted_share());
-      const double doubt = sum({}, doubts_);
-      cost.upper += doubt + unlisted_share() * dearest() + matrix_.label_table().doubt(cost.upper);
-      if (cost.width() <= accuracy_.width(cost.lower)) return result(cost, doubt);
+      cost.upper +=
+          sum({}, doubts_) + unlisted_share() * dearest() + matrix_.label_table().doubt(cost.upper);
+      if (cost.width() <= accuracy_.width(cost.lower)) return result(cost);
     }
     return std::nullopt;
   }
 
  private:
+  struct Raise {
+    std::size_t row;
+    std::size_t column;
+    double amount;
+  };
+
   [[nodiscard]] double dearest() const { return pairing({}, matrix_.weights(), costs_.ceilings()); }
 
   /// Entries that are not listed have less than this share of the independent coupling's mass.
@@ -61,24 +68,43 @@ class StoredEntropic {
     });
   }
 
-  /// Reads entries from their rows until the doubt in the listed plan's cost is `allowed`.
+  /// Reads entries from their rows until the doubt in the listed plan's cost is `allowed`. The
+  /// others move to the middle of their doubt, for the reason that `Counting::itself_unbiased`
+  /// gives.
   void refine(double allowed) {
+    for (const auto& [i, j, amount] : raised_) costs_.values.row(i)[j] -= amount;
+    raised_.clear();
     const double least = least_doubt_to_remove({}, doubts_.size(), allowed,
                                                [&](std::size_t k) { return doubts_[k]; });
     EntryReader reader(matrix_);
     for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
-      if (doubts_[k] < least) return;
-      costs_.values.row(i)[j] = reader.cost(i, j);
-      is_exact(i, j) = 1;
-      solver_.note_refined_costs();
+      if (doubts_[k] >= least) {
+        costs_.values.row(i)[j] = reader.cost(i, j);
+        is_exact(i, j) = 1;
+      } else if (doubts_[k] > 0) {
+        raised_.push_back(
+            {i, j, std::min(doubts_[k] / listed_->masses()[k] / 2, solver_.epsilon())});
+        costs_.values.row(i)[j] += raised_.back().amount;
+      }
     });
+    solver_.note_refined_costs();
+  }
+
+  /// Takes out of the bounds what raising costs has put in.
+  Interval unraised(Interval cost) {
+    const DenseMatrix& masses = solver_.plan().masses();
+    for (const auto& [i, j, amount] : raised_) {
+      cost.lower -= masses.row(i)[j] * solver_.epsilon() * std::expm1(amount / solver_.epsilon());
+      cost.upper -= masses.row(i)[j] * amount;
+    }
+    return cost;
   }
 
   std::uint8_t& is_exact(std::size_t i, std::size_t j) {
     return is_exact_[i * costs_.values.columns() + j];
   }
 
-  Transport result(Interval cost, double doubt) {
+  Transport result(Interval cost) {
     const double listed = listed_->integral([](std::size_t) { return 1; });
     double linear = 0;
     for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
@@ -86,7 +112,7 @@ class StoredEntropic {
     });
     cost.lower = std::max(cost.lower, 0.0);
     return {.cost = cost,
-            .linear_cost = std::max(linear / listed + doubt / 2, 0.0),
+            .linear_cost = std::max(linear / listed, 0.0),
             .converged = true,
             .plan = std::move(*listed_),
             .unlisted_mass = std::max(1 - listed, 0.0),
@@ -100,6 +126,7 @@ class StoredEntropic {
   DenseEntropic solver_;
   double width_ = 0;  ///< About what the bounds may end at.
   std::vector<std::uint8_t> is_exact_;
+  std::vector<Raise> raised_;
   std::optional<SparsePlan> listed_;
   Vector doubts_;  ///< What each listed entry adds to the doubt in the plan's cost.
 };

@@ -1,9 +1,27 @@
 #include "cost/feature_tiles.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace otdist {
+namespace {
+
+/// For each point, the weighted mean of the squared radii in its tile's run of one label.
+std::vector<double> run_radii(const Block& block) {
+  std::vector<double> means(block.size());
+  for (const Block::Tile& tile : block.tiles) {
+    for (const auto& [run, label] : tile.runs) {
+      const auto weights = std::span(block.weights).subspan(run.begin, run.size());
+      const double total = std::transform_reduce(weights.begin(), weights.end(),
+                                                 &block.squared_radii[run.begin], 0.0);
+      std::fill_n(&means[run.begin], run.size(), total / std::reduce(weights.begin(), weights.end()));
+    }
+  }
+  return means;
+}
+
+}  // namespace
 
 FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
     : matrix_(matrix),
@@ -31,6 +49,13 @@ FeatureTiles::FeatureTiles(const CostMatrix& matrix, Format format)
   };
   prepare(matrix.rows(), matrix.columns(), norms_.rows, errors_.rows);
   prepare(matrix.columns(), matrix.rows(), norms_.columns, errors_.columns);
+  if (narrow_sum || matrix.is_given()) return;
+  // A run's rows are rounded about their mean, so far rows blur a near one's exponents too.
+  const std::vector<double> radii = run_radii(matrix.rows());
+  for (std::size_t k = 0; k < radii.size(); ++k) {
+    errors_.rows[k] += 2 * exponent_roundoff(format) * radii[k];
+    norms_.rows[k] -= 2 * exponent_roundoff(format) * radii[k];
+  }
 }
 
 double FeatureTiles::doubt_at(std::size_t row, std::size_t column, double feature_cost) const {

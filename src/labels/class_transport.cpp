@@ -118,7 +118,7 @@ Interval transport_between(const ClassCloud& a, const ClassCloud& b, const Inner
 
 bool SmallPairSolver::suits(const InnerProblem& problem, std::size_t rows, std::size_t columns,
                             std::size_t width) {
-  constexpr std::size_t kMostWork = 8'000'000;
+  constexpr std::size_t kMostWork = 1'500'000;
   constexpr std::size_t kMostEntropicRows = 24;
   return rows * columns <= kMostWork / (width + 200) &&
          (problem.epsilon == 0 || std::max(rows, columns) <= kMostEntropicRows);

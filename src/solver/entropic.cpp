@@ -101,21 +101,21 @@ class EntropicSolver {
     const bool wide = search_.sweeper().matrix().width() >= 128;
     const double needed = width_ > 0 ? 0.002 * std::sqrt(width_ / epsilon_) / (1 + 3 * stalls_) : 1;
     const double estimate = search_.steer(std::min({needed, steering_error_, wide ? 3e-4 : 2e-3}));
-    width_ = accuracy_.width(std::max(estimate, bounds_.lower));
+    width_ = accuracy_.width(std::max(estimate, rough_lower_));
     // A cost far below ε leaves less room than was assumed at first.
     search_.depth = std::max(search_.depth, std::log(10 * epsilon_ / width_));
     return estimate;
   }
 
-  /// Raises the lower bound, and returns about how far above it closing the plan would end.
+  /// Returns about how far above the lower bound closing the plan would end.
   double bound_from_below(double estimate) {
     const Sketch& sketch = search_.sketch();
     const CostMatrix& matrix = sketch.candidates.matrix();
-    bounds_.lower =
+    rough_lower_ =
         std::max({bounds_.lower, dual_bound(sketch), dual_bound(sketch, search_.guess.potentials)});
     const double gain = estimate - pairing(matrix.comm(), matrix.weights(), sketch.potentials);
     // The forecast saves futile closings, but must not hold up a search that has stopped gaining.
-    return estimate - bounds_.lower + closing_loss(sketch, gain, width_) / (1 + 4 * stalls_);
+    return estimate - rough_lower_ + closing_loss(sketch, gain, width_) / (1 + 4 * stalls_);
   }
 
   Transport close() {
@@ -195,6 +195,8 @@ class EntropicSolver {
   Search search_;
   Interval bounds_;
   std::vector<Interval> history_;
+  /// From before heavy entries were refined. One of those may exceed its usual rounding error.
+  double rough_lower_ = 0;
   double width_ = 0;         ///< What the bounds may end at.
   double refinement_ = 0.1;  ///< The share of it for doubt in the candidates' costs.
   double least_gap_ = kInfinity;

@@ -149,6 +149,21 @@ TEST(TinyProblems, BoundsHoldTheDenseAnswerWithUnevenWeights) {
   }
 }
 
+// The cross term is then far below the scale, and rests on a single entry.
+TEST(TinyProblems, BoundsHoldForADatasetAgainstItselfWithOneHeavyRow) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomStream random(seed, 2);
+    Dataset a = mixture({.rows = 7, .width = seed % 2 == 0 ? 1U : 30U, .seed = seed});
+    for (int row = 0; row < 7; ++row) a.weights.push_back(row == 0 ? 1 : 1e-3 * random.uniform());
+    const OtddOptions options{.p = seed % 4 == 1 ? 1.0 : 2.0, .label_weight = 0, .solver = {.debias = false}};
+    const Result result = otdd(a, a, options, {.memory = 1 << 20});
+    const double truth = dense_entropic(dense_problem(a, a, options), *result.epsilon).cost;
+    EXPECT_LE(*result.lower_bound, truth * (1 + 1e-7));
+    EXPECT_GE(*result.upper_bound, truth * (1 - 1e-7));
+  }
+}
+
 TEST(StoppedEarlyOnRanks, BoundsStillHoldTheDenseAnswer) {
   const Dataset a = mixture(kWideA);
   const Dataset b = mixture(kWideB);

@@ -56,6 +56,17 @@ void DenseEntropic::cool_towards(double epsilon) {
   balance(kStageError);
 }
 
+bool DenseEntropic::try_cold_start(double epsilon) {
+  LineValues level{.columns = Vector(costs_.columns())};
+  plan_.weigh(costs_, weights_, epsilon, level);
+  const Vector received = plan_.transposed_times(Vector(costs_.rows(), 1));
+  weighed_ = deviation({}, received, weights_.columns) < 0.1;
+  if (!weighed_) return false;
+  potentials_ = std::move(level);
+  epsilon_ = epsilon;
+  return true;
+}
+
 void DenseEntropic::cool_to(double epsilon) {
   while (epsilon_ > epsilon) cool_towards(epsilon);
 }
@@ -78,6 +89,12 @@ Interval solve_dense_entropic(std::span<const double> row_weights,
                               std::span<const double> column_weights, std::span<const double> costs,
                               double epsilon, double tolerance) {
   const std::size_t columns = column_weights.size();
+  if (row_weights.size() == 1 || columns == 1) {  // There is only one plan.
+    const auto weights = columns == 1 ? row_weights : column_weights;
+    const double cost = std::transform_reduce(costs.begin(), costs.end(), weights.begin(), 0.0);
+    const double rounding = 4 * kRoundoff<double> * static_cast<double>(costs.size()) * cost;
+    return {cost - rounding, cost + rounding};
+  }
   DenseMatrix matrix(row_weights.size(), columns, kNoEntry);
   LineValues ceilings{Vector(matrix.rows()), Vector(columns)};
   for (std::size_t i = 0; i < matrix.rows(); ++i) {
@@ -86,12 +103,13 @@ Interval solve_dense_entropic(std::span<const double> row_weights,
   }
   Run alone;
   IterationBudget budget(alone, kMostDenseIterations);
+  budget.ill_conditioned = true;  // At this size, factoring costs no more than an iteration.
   const auto [cheapest, dearest] = std::ranges::minmax(costs);
   DenseEntropic solver(
       matrix,
       {{row_weights.begin(), row_weights.end()}, {column_weights.begin(), column_weights.end()}},
       dearest - cheapest, budget);
-  solver.cool_to(epsilon);
+  if (!solver.try_cold_start(epsilon)) solver.cool_to(epsilon);
   return solver.certify(tolerance * solver.cost(), 1, ceilings);
 }
 

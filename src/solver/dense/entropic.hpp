@@ -20,6 +20,9 @@ class DenseEntropic {
   void cool_towards(double epsilon);
   /// Balances at the present ε, and returns the marginal error (L1) that is left.
   double balance(double error);
+  /// Goes straight to `epsilon` if equal potentials are nearly right there, as they are for a set
+  /// against itself, and returns whether they were.
+  bool try_cold_start(double epsilon);
   /// Cools all the way.
   void cool_to(double epsilon);
 

@@ -15,7 +15,8 @@ std::vector<double> run_radii(const Block& block) {
       const auto weights = std::span(block.weights).subspan(run.begin, run.size());
       const double total = std::transform_reduce(weights.begin(), weights.end(),
                                                  &block.squared_radii[run.begin], 0.0);
-      std::fill_n(&means[run.begin], run.size(), total / std::reduce(weights.begin(), weights.end()));
+      std::fill_n(&means[run.begin], run.size(),
+                  total / std::reduce(weights.begin(), weights.end()));
     }
   }
   return means;

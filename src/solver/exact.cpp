@@ -121,9 +121,8 @@ Transport solve_by_sorting(const CostMatrix& matrix) {
   const auto sample_of = [](const Cloud& cloud) {
     return Sample{.rows = cloud.rows, .weights = cloud.weights, .total_rows = cloud.total};
   };
-  const LineSolution line =
-      solve_line(matrix.comm(), sample_of(matrix.rows().piece), sample_of(matrix.columns().piece),
-                 matrix.p(), LineDetail::plan_and_potentials);
+  const LineSolution line = solve_line(matrix.comm(), sample_of(matrix.rows().piece),
+                                       sample_of(matrix.columns().piece), matrix.p());
   const LineNumbers numbers(matrix);
   std::vector<NetworkSimplex::Flow> flows;
   for (const LineSolution::Entry& entry : line.plan) {

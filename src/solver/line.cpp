@@ -46,7 +46,7 @@ void extend_plan(LineSolution& solution, const LineSolution::Entry& entry) {
   solution.plan.push_back(entry);
 }
 
-LineSolution solve_gathered(Side& a, Side& b, double p, LineDetail detail) {
+LineSolution solve_gathered(Side& a, Side& b, double p) {
   const LineMasses masses(a.weights, b.weights);
   parallel_for(2, [&](std::size_t task, std::size_t) {
     Side& side = task == 0 ? a : b;
@@ -54,11 +54,9 @@ LineSolution solve_gathered(Side& a, Side& b, double p, LineDetail detail) {
   });
   const std::size_t entries = a.points.size() + b.points.size() - 1;
   LineSolution solution;
-  if (detail == LineDetail::plan_and_potentials) {
-    solution.plan.reserve(entries);
-    solution.potential_a.resize(a.points.size());
-    solution.potential_b.resize(b.points.size());
-  }
+  solution.plan.reserve(entries);
+  solution.potential_a.resize(a.points.size());
+  solution.potential_b.resize(b.points.size());
   double total = 0;
   double last_cost = 0;
   double variation = 0;  // Moving each step of the staircase by δ moves the total by δ times this.
@@ -67,7 +65,6 @@ LineSolution solve_gathered(Side& a, Side& b, double p, LineDetail detail) {
     const double cost = power_of_root(square(a.points[i] - b.points[j]), p);
     total += mass * cost;
     variation += std::abs(cost - std::exchange(last_cost, cost));
-    if (detail == LineDetail::cost) return;
     extend_plan(solution, {a.sorter.origins()[i], b.sorter.origins()[j], mass, cost});
   });
   const double allowance =
@@ -98,21 +95,18 @@ std::vector<LineSolution::Entry> hand_out(const Communicator& comm,
 
 }  // namespace
 
-LineSolution solve_line(const Communicator& comm, const Sample& a, const Sample& b, double p,
-                        LineDetail detail) {
+LineSolution solve_line(const Communicator& comm, const Sample& a, const Sample& b, double p) {
   Side side_a(comm, a);
   Side side_b(comm, b);
   LineSolution solution;
   agree_on_failure(comm, [&] {
-    if (comm.rank() == 0) solution = solve_gathered(side_a, side_b, p, detail);
+    if (comm.rank() == 0) solution = solve_gathered(side_a, side_b, p);
   });
   broadcast(comm, solution.cost);
   broadcast(comm, solution.bounds);
-  if (detail == LineDetail::plan_and_potentials) {
-    solution.plan = hand_out(comm, std::move(solution.plan), a.rows.size());
-    solution.potential_a = side_a.route.backward(solution.potential_a);
-    solution.potential_b = side_b.route.backward(solution.potential_b);
-  }
+  solution.plan = hand_out(comm, std::move(solution.plan), a.rows.size());
+  solution.potential_a = side_a.route.backward(solution.potential_a);
+  solution.potential_b = side_b.route.backward(solution.potential_b);
   return solution;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 #include "core/interval.hpp"
@@ -30,11 +29,8 @@ struct LineSolution {
   std::vector<double> potential_b;
 };
 
-enum class LineDetail : std::uint8_t { cost, plan_and_potentials };
-
 /// Collective. Exact transport in float64, at cost |x − x'|^p with p ≥ 1, between two samples of
 /// one feature. Rank 0 sorts all the points.
-LineSolution solve_line(const Communicator& comm, const Sample& a, const Sample& b, double p,
-                        LineDetail detail = LineDetail::cost);
+LineSolution solve_line(const Communicator& comm, const Sample& a, const Sample& b, double p);
 
 }  // namespace otdist

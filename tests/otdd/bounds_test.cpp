@@ -156,7 +156,8 @@ TEST(TinyProblems, BoundsHoldForADatasetAgainstItselfWithOneHeavyRow) {
     RandomStream random(seed, 2);
     Dataset a = mixture({.rows = 7, .width = seed % 2 == 0 ? 1U : 30U, .seed = seed});
     for (int row = 0; row < 7; ++row) a.weights.push_back(row == 0 ? 1 : 1e-3 * random.uniform());
-    const OtddOptions options{.p = seed % 4 == 1 ? 1.0 : 2.0, .label_weight = 0, .solver = {.debias = false}};
+    const OtddOptions options{
+        .p = seed % 4 == 1 ? 1.0 : 2.0, .label_weight = 0, .solver = {.debias = false}};
     const Result result = otdd(a, a, options, {.memory = 1 << 20});
     const double truth = dense_entropic(dense_problem(a, a, options), *result.epsilon).cost;
     EXPECT_LE(*result.lower_bound, truth * (1 + 1e-7));

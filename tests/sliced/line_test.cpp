@@ -28,7 +28,7 @@ std::vector<double> weights_of(const Dataset& data) {
 LineSolution solved(const Dataset& a, const Dataset& b, double p) {
   Run run({.comm = world()});
   const PreparedPair pair = prepare(testing::share_of(a), testing::share_of(b), {}, {}, run);
-  return solve_line(world(), pair.a.all, pair.b.all, p, LineDetail::plan_and_potentials);
+  return solve_line(world(), pair.a.all, pair.b.all, p);
 }
 
 /// A feasible plan and feasible potentials of equal value prove each other optimal.

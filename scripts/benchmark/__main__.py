@@ -16,7 +16,7 @@ from pathlib import Path
 import ours
 from cells import LABELLED, ROWS, UNLABELLED, Cell, cells_of, data_of
 from problem import Problem
-from race import TOO_SLOW, race
+from race import MISSES, TOO_SLOW, race
 from table import Record, line_of, table_of
 
 # A peer is stopped at this many times the cell's target, but never before LEAST_PATIENCE seconds.
@@ -64,7 +64,7 @@ def main() -> None:
             print(json.dumps(asdict(done[cell])), file=file)
         print(line_of(done[cell]), file=sys.stderr)
         for attempt in done[cell].attempts:
-            if attempt.failure not in ("", TOO_SLOW):
+            if attempt.failure not in ("", TOO_SLOW, MISSES):
                 print(f"{attempt.peer} {attempt.method} {attempt.failure}", file=sys.stderr)
     print(table_of([done[cell] for cell in cells]))
 

@@ -72,15 +72,15 @@ def cells_of(measure: str, seed: int) -> list[Cell]:
     ]
 
 
-def generated(cell: Cell, random: np.random.Generator) -> tuple[Array, Array]:
-    """Overlapping classes, each with its own spread in each feature. Like an embedding's, the
-    spreads fall off by a power law. Rows too few for the classes leave some of them out."""
+def generated(cell: Cell, axes: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Overlapping classes, each with its own spread along each of the `axes`. Like an embedding's,
+    the spreads fall off by a power law. Rows too few for the classes leave some of them out."""
     decay = np.arange(1, cell.width + 1) ** -0.5
     means = 0.7 * decay * random.normal(size=(cell.classes, cell.width))
     spreads = decay * random.lognormal(0, 0.3, (cell.classes, cell.width))
     y = np.unique(random.integers(cell.classes, size=cell.rows), return_inverse=True)[1]
     x = random.standard_normal((cell.rows, cell.width), np.float32)
-    return x * spreads.astype(np.float32)[y] + means.astype(np.float32)[y], y
+    return (x * spreads.astype(np.float32)[y] + means.astype(np.float32)[y]) @ axes, y
 
 
 def fashion(cell: Cell, random: np.random.Generator) -> list[tuple[Array, Array]]:
@@ -100,7 +100,12 @@ def fashion(cell: Cell, random: np.random.Generator) -> list[tuple[Array, Array]
 
 def data_of(cell: Cell, seed: int) -> tuple[Side, Side]:
     random = np.random.default_rng([seed, cell.rows, cell.width, cell.classes])
-    pair = fashion(cell, random) if cell.real else [generated(cell, random) for _ in "ab"]
+    if cell.real:
+        pair = fashion(cell, random)
+    else:
+        # Along the features' own axes, otdist's bounds would be tighter than on real data.
+        axes = np.linalg.qr(random.standard_normal((cell.width, cell.width), np.float32))[0]
+        pair = [generated(cell, axes, random) for _ in "ab"]
     weights = random.lognormal(0, 1 if cell.uneven else 0, (2, cell.rows))
     a, b = (Side(x, y, w / w.sum()) for (x, y), w in zip(pair, weights, strict=True))
     return a, b

@@ -19,6 +19,8 @@ def through_python(cell: Cell, sides: tuple[Side, Side]) -> tuple[float, dict[st
         for x, y, w in sides
     )
     seconds, result = best_time(lambda: measure(a, b, **cell.options))
+    if not result.converged:
+        raise RuntimeError(f"otdist did not converge on {cell}")
     return seconds, result.to_dict()
 
 

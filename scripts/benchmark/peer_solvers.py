@@ -1,6 +1,6 @@
 """The peers' entropic solvers on a stored cost matrix.
 
-Each takes the matrix, the weights and epsilon, converts what it must, and returns a function from
+Each takes the matrix, the weights and epsilon, and returns a function from
 an effort to the potentials f and g of the plan a b exp((f + g - C) / epsilon).
 """
 
@@ -35,9 +35,9 @@ def pot_scaling(costs: Array, a: Array, b: Array, epsilon: float, *, single: boo
     reduced = costs - f[:, None]
     g = reduced.min(axis=0)
     reduced -= g
-    inputs = tensors(a, b, reduced) if single else [a, b, reduced.astype(np.float64)]
 
     def potentials(iterations: int) -> tuple[Array, Array]:
+        inputs = tensors(a, b, reduced) if single else [a, b, reduced.astype(np.float64)]
         log = ot.sinkhorn(*inputs, epsilon, numItermax=iterations, stopThr=0, log=True)[1]
         u, v = (np.asarray(log[name], np.float64) for name in "uv")
         return f + epsilon * np.log(u / a), g + epsilon * np.log(v / b)
@@ -67,10 +67,8 @@ def geomloss_matrix(costs: Array, a: Array, b: Array, epsilon: float) -> Potenti
 
 
 def regot_solver(costs: Array, a: Array, b: Array, epsilon: float, *, name: str) -> Potentials:
-    # It wants columns first, so it gets the transposed problem.
-    matrix = costs.astype(np.float64).T
-
     def potentials(iterations: int) -> tuple[Array, Array]:
+        matrix = costs.astype(np.float64).T  # It wants columns first, so it solves the transpose.
         result = getattr(regot, name)(matrix, b, a, epsilon, tol=1e-7, max_iter=iterations)
         g, f = np.split(np.append(result.dual, 0), [len(b)])  # It holds the last at 0.
         return f - epsilon * np.log(a * result.plan.sum()), g - epsilon * np.log(b)

@@ -28,8 +28,11 @@ torch.set_flush_denormal(True)  # Kernels are full of them, and they slow POT fo
 def entropic(solver: Solver, problem: Problem) -> Solve:
     epsilon = problem.ours["epsilon"]
     weights = [[problem.sides[k].weights for k in term] for term in problem.terms]
-    matrices = [problem.costs(term) for term in problem.terms]
-    solves = [solver(m, a, b, epsilon) for m, (a, b) in zip(matrices, weights, strict=True)]
+    cross = problem.costs((0, 1)) if problem.cell.measure in SCORES else None
+    solves = [
+        solver(problem.costs(term) if cross is None else cross, a, b, epsilon)
+        for term, (a, b) in zip(problem.terms, weights, strict=True)
+    ]
 
     def dual_value(term: int, effort: int) -> float:
         (a, b), (f, g) = weights[term], solves[term](effort)
@@ -39,17 +42,15 @@ def entropic(solver: Solver, problem: Problem) -> Solve:
         less = max(2, effort // 8)  # The self terms converge far sooner.
         return dual_value(0, effort) - (dual_value(1, less) + dual_value(2, less)) / 2
 
-    def score(effort: int) -> float:
+    def score(cross: Array, effort: int) -> float:
         (a, b), (f, g) = weights[0], solves[0](effort)
-        rows, columns, costs = tensors(
-            f / epsilon + np.log(a), g / epsilon + np.log(b), matrices[0]
-        )
+        rows, columns, costs = tensors(f / epsilon + np.log(a), g / epsilon + np.log(b), cross)
         plan = (
             torch.add(columns, costs, alpha=-1 / epsilon).add_(rows[:, None]).clamp_(-60, 60).exp_()
         )
-        return problem.score(matrices[0], plan.numpy())
+        return problem.score(cross, plan.numpy())
 
-    return divergence if problem.cell.measure in DEBIASED else score
+    return divergence if cross is None else partial(score, cross)
 
 
 def entropic_methods() -> list[Method]:

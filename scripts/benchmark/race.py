@@ -30,6 +30,7 @@ LEAST_LIMIT = 0.2
 # A table of label costs is given up once its pace would take this many times the limit.
 HOPELESS = 2
 TOO_SLOW = "too slow"
+MISSES = "misses at any effort"
 
 # The server finds the modules that it preloads only through the environment.
 os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
@@ -113,20 +114,21 @@ def _attempt(problem: Problem, index: int, first_effort: int, limit: float) -> A
     prepare = partial(method.prepare, problem)
     setup, solve = _within(limit, prepare)
     setup = _repeated(setup, prepare)
-    passed = False
+    passed, greatest = False, 0
 
     def attempt(effort: int) -> Trial:
-        nonlocal passed
+        nonlocal passed, greatest
         # Confirming a value may take longer than reaching it.
         patience = 4 if passed else 1 if effort == efforts[0] else 1.5
         seconds, value = _within(patience * (limit - setup), partial(solve, effort))
-        passed = problem.miss(value) <= 1
+        passed, greatest = problem.miss(value) <= 1, max(greatest, effort)
         return Trial(effort, seconds, problem.miss(value))
 
     efforts = [effort for effort in method.efforts if effort >= first_effort]
     trial = least_effort(attempt, efforts, limit - setup)
     if not trial.passes:
-        return Attempt(method.peer, method.name, miss=trial.miss)
+        failure = TOO_SLOW if greatest < efforts[-1] else MISSES
+        return Attempt(method.peer, method.name, miss=trial.miss, failure=failure)
     seconds = setup + _repeated(trial.seconds, partial(solve, trial.effort))
     return Attempt(method.peer, method.name, seconds, trial.effort, trial.miss)
 
@@ -154,7 +156,8 @@ def contenders(smaller: list[Attempt]) -> list[Attempt]:
 
 def race(problem: Problem, limit: float, smaller: list[Attempt]) -> list[Attempt]:
     """The attempts, best first. `smaller` are those on fewer rows of the same shape: if it has any
-    contenders, only they and the multiscale methods run again, from half their effort up."""
+    contenders, they and the multiscale methods run again, from half their effort up, and the others
+    only if those fail for another reason than time."""
     shared, labelled = with_label_costs(problem, limit)
     if labelled is None:
         return [Attempt("POT", "bures_wasserstein_distance", failure=TOO_SLOW)]
@@ -162,10 +165,16 @@ def race(problem: Problem, limit: float, smaller: list[Attempt]) -> list[Attempt
     if isinstance(names, str):
         raise RuntimeError(f"the peers do not load: {names}")
     efforts = {(a.peer, a.method): a.effort for a in contenders(smaller)}
-    attempts = []
-    for index, (peer, name, multiscale) in enumerate(names):
-        if efforts and (peer, name) not in efforts and not multiscale:
-            continue
+    favoured = [k for k, name in enumerate(names) if efforts and (name[:2] in efforts or name[2])]
+    attempts: list[Attempt] = []
+    for index in favoured + [k for k in range(len(names)) if k not in favoured]:
+        peer, name, _ = names[index]
+        if (
+            favoured
+            and index not in favoured
+            and any(a.failure in ("", TOO_SLOW) for a in attempts)
+        ):
+            break
         first_effort = efforts.get((peer, name), 0) // 2
         found = apart(partial(_attempt, labelled, index, first_effort, limit - shared))
         attempt = Attempt(peer, name, failure=found) if isinstance(found, str) else found

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 
 from cells import Cell
-from race import Attempt
+from race import TOO_SLOW, Attempt
 
 HEADER = """\
 | measure | rows | data | Python | command | mpirun | fastest peer | its time | ratio |
@@ -33,7 +33,7 @@ class Record:
 
     @property
     def ratio(self) -> float:
-        """A lower bound, unless a peer reached the value."""
+        """Unless a peer reached the value, that at which they were stopped."""
         return (self.attempts[0].seconds if self.reached else self.limit) / self.python
 
 
@@ -49,9 +49,11 @@ def line_of(record: Record) -> str:
     cell, best = record.cell, record.attempts[0]
     if record.reached:
         peer = [f"{best.peer} {best.method}", duration(best.seconds), figure(record.ratio)]
+    elif any(attempt.failure == TOO_SLOW for attempt in record.attempts):
+        peer = ["all stopped", f"> {duration(record.limit)}", f"> {figure(record.ratio)}"]
     else:
-        peer = ["none got there", f"> {duration(record.limit)}", f"> {figure(record.ratio)}"]
-    if record.ratio < cell.target:
+        peer = [f"none can: {best.peer} {best.method} {best.failure}", "", ""]
+    if peer[2] and record.ratio < cell.target:
         peer[2] = f"**{peer[2]}**"
     times = map(duration, (record.python, record.command, record.mpirun))
     return (

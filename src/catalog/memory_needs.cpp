@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "distance/gromov/coupling.hpp"
 #include "parallel/grid.hpp"
 #include "solver/transport.hpp"
 
@@ -78,6 +79,15 @@ double gromov_memory(Shape a, Shape b, int ranks, int threads) {
     return Shape{shape.rows, width + 1, sizeof(double)};
   };
   const auto [narrow, wide] = std::minmax(a.width, b.width);
+  const std::int64_t rows = std::max(a.rows, b.rows);
+  if (grams_suit(static_cast<std::size_t>(rows), static_cast<std::size_t>(narrow))) {
+    // Every rank centres all the rows of one dataset at a time, and keeps matrices of rows by rows.
+    constexpr double kMatrices = 7;
+    return with_simplex(transport_memory)(doubles(a, 0), doubles(b, 0), ranks, threads) +
+           own_rows_memory(a, ranks) + own_rows_memory(b, ranks) +
+           3 * own_rows_memory({rows, wide, sizeof(double)}, 1) +
+           kMatrices * square(static_cast<double>(rows)) * sizeof(double);
+  }
   double need =
       with_simplex(transport_memory)(doubles(a, narrow), doubles(b, narrow), ranks, threads) +
       static_cast<double>((wide + 1) * (wide + 3 * narrow + 4)) * sizeof(double);

@@ -15,6 +15,7 @@ class FeatureTiles {
  public:
   FeatureTiles(const CostMatrix& matrix, Format format);
 
+  [[nodiscard]] const CostMatrix& matrix() const { return matrix_; }
   [[nodiscard]] Format format() const { return rows_.format(); }
   [[nodiscard]] double product_scale() const {
     return matrix_.is_given() ? 1 : -2 * rows_.unit() * columns_.unit();

@@ -72,7 +72,7 @@ std::vector<double> KernelSums::terms(Block& block, const Block& other) const {
     std::ranges::transform(block.packed(format_).rounded(), norms.begin(),
                            &PackedRows::Rounded::squared_radius);
   } else if (offset > 0) {
-    norms = squared_distances(block.rows, centre);
+    norms = block.squared_distances_to(other.piece);
   }
   for (double& norm : norms) norm = (offset / 2 - norm) / scale_;
   return norms;

@@ -10,14 +10,14 @@
 namespace otdist {
 namespace {
 
-/// Rounded to int16, no row is shorter.
+/// About the least length of a row once it is scaled to int16: that of one with a single entry.
 constexpr double kQuantisedLength = 32700;
 
 }  // namespace
 
 double product_error(Format format, std::size_t width) {
-  // Dithered rounding errs with variance 1/6 in every entry, whatever the data. This allows four
-  // standard deviations in every product, where the result depends on the mean of many.
+  // Dithered rounding errs independently in every entry, with a variance of 1/6 on average. This
+  // allows four standard deviations in every product, where the result depends on the mean of many.
   if (format == Format::int16) return 4 * std::sqrt(2.0 / 6) / kQuantisedLength;
   return (std::sqrt(static_cast<double>(width)) + 4) * exponent_roundoff(format);
 }

@@ -33,7 +33,7 @@ std::size_t scattering_step(std::size_t count) {
 template <class Real>
 class Sweep {
  public:
-  Sweep(const CostMatrix& matrix, FeatureTiles& features, TileBounds& bounds, Sweeper* screen,
+  Sweep(const CostMatrix& matrix, FeatureTiles& features, TileBounds& bounds, FeatureTiles* screen,
         const LineValues& potentials, const SweepSettings& settings, TileConsumer& consumer)
       : matrix_(matrix),
         features_(features),
@@ -152,7 +152,7 @@ class Sweep {
     if (screen_ == nullptr || revisiting_ || worker.screened > earned) return false;
     if (matrix_.rows().tiles[row_tile].id == matrix_.columns().tiles[column_tile].id) return false;
     if (!worker.screen) {
-      worker.screen.emplace(screen_->matrix(), screen_->features(), potentials_, settings_.epsilon);
+      worker.screen.emplace(screen_->matrix(), *screen_, potentials_, settings_.epsilon);
     }
     ++worker.screened;
     std::ignore = worker.screen->evaluate(row_tile, column_tile, worker.patches);
@@ -210,7 +210,7 @@ class Sweep {
   const CostMatrix& matrix_;
   FeatureTiles& features_;
   TileBounds& bounds_;
-  Sweeper* screen_;
+  FeatureTiles* screen_;
   const LineValues& potentials_;
   const SweepSettings& settings_;
   TileConsumer& consumer_;
@@ -228,13 +228,15 @@ Sweeper::Sweeper(CostMatrix matrix, Format format) : matrix_(std::move(matrix)),
 void Sweeper::set_format(Format format) {
   features_.reset();
   features_ = std::make_unique<FeatureTiles>(matrix_, format);
-  if (screen_) screen_->set_format(format);
+  screen_.reset();
+  if (leading_) screen_ = std::make_unique<FeatureTiles>(*leading_, format);
 }
 
 void Sweeper::screen_by_leading_features() {
   const std::size_t count = round_up(matrix_.width() / kScreenedShare, 16);
   if (!matrix_.symmetric() || matrix_.width() < 256 || matrix_.rows().piece.total < 1000) return;
-  screen_ = std::make_unique<Sweeper>(matrix_.on_leading_features(count), features_->format());
+  leading_ = matrix_.on_leading_features(count);
+  screen_ = std::make_unique<FeatureTiles>(*leading_, features_->format());
 }
 
 std::size_t Sweeper::sweep(const LineValues& potentials, const SweepSettings& settings,

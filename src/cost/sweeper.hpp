@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "cost/feature_tiles.hpp"
 #include "cost/tile.hpp"
@@ -55,7 +56,8 @@ class Sweeper {
   CostMatrix matrix_;
   std::unique_ptr<FeatureTiles> features_;
   TileBounds bounds_;
-  std::unique_ptr<Sweeper> screen_;
+  std::optional<CostMatrix> leading_;  ///< On the leading features, where they screen tiles.
+  std::unique_ptr<FeatureTiles> screen_;
 };
 
 }  // namespace otdist

@@ -137,6 +137,8 @@ void DatasetTransport::resolve_defaults() {
 Transport DatasetTransport::solve(const CostMatrix& matrix, Accuracy accuracy,
                                   const std::string& term) {
   accuracy.saved_as = term;
+  accuracy.subsampled = data_.a.outer.total_rows < data_.a.all.total_rows ||
+                        data_.b.outer.total_rows < data_.b.all.total_rows;
   accuracy.spare_memory = spare_memory(matrix, run_.context());
   if (accuracy.scale == 0) return constant_transport(matrix);
   const std::int64_t iterations_before = run_.iterations;

@@ -1,6 +1,7 @@
 #include "data/prepare.hpp"
 #include "distance/check_options.hpp"
 #include "distance/gromov/coupling.hpp"
+#include "otdist/error.hpp"
 #include "otdist/measures.hpp"
 #include "parallel/checkpoint.hpp"
 #include "solver/exact.hpp"
@@ -38,7 +39,7 @@ class Descent {
         options_(options),
         u_(lengths_of(run.comm(), a, unit)),
         v_(lengths_of(run.comm(), b, unit)),
-        coupling_(std::max(a.total_rows, b.total_rows) <= b.rows.width()
+        coupling_(grams_suit(std::max(a.total_rows, b.total_rows), b.rows.width())
                       ? coupling_by_grams(run.comm(), a, b, unit)
                       : coupling_by_moments(run.comm(), a, b, unit)),
         fixed_cost_(2 * (u_.variance + square(u_.mean[0]) + v_.variance + square(v_.mean[0]) +
@@ -55,7 +56,11 @@ class Descent {
     Vector saved;
     const auto state = std::tie(steps, at_minimum, saved);
     if (checkpoint.recall(coupling_->state_name(), state)) {
-      coupling_->restore(saved);
+      if (!coupling_->restore(saved)) {
+        throw InputError(
+            "the checkpoint's descent does not fit these datasets; name another folder, or remove "
+            "it");
+      }
       cost_ = cost_at(coupling_->overlap());
     }
     while (!at_minimum && steps < options_.max_iterations) {
@@ -91,12 +96,14 @@ class Descent {
   Transport next_plan() {
     const Coupling::Tangent tangent = coupling_->tangent();
     if (!spare_memory_) spare_memory_ = spare_memory(tangent.matrix, run_.context());
-    return solve_exact(tangent.matrix,
-                       {.tolerance = std::min(1e-6, options_.tolerance),
-                        .scale = tangent.scale,
-                        .max_iterations = options_.max_iterations,
-                        .spare_memory = *spare_memory_},
-                       run_);
+    return solve_exact(
+        tangent.matrix,
+        {.tolerance = std::min(1e-6, options_.tolerance),
+         .scale = tangent.scale,
+         .max_iterations = options_.max_iterations,
+         .precision = tangent.matrix.is_given() ? Precision::float64 : Precision::automatic,
+         .spare_memory = *spare_memory_},
+        run_);
   }
 
   Run& run_;

@@ -214,7 +214,7 @@ Transport solve_entropic(const CostMatrix& matrix, double epsilon, const Accurac
   const CostMatrix tall = flip ? matrix.transposed() : matrix;
   IterationBudget budget(run, accuracy.max_iterations);
   if (StoredCosts::suit(tall, accuracy)) {
-    IterationBudget part = budget.part(std::min(kMostDenseIterations, accuracy.max_iterations / 2));
+    IterationBudget part = budget.part(kMostDenseIterations);
     if (auto solved = solve_stored_entropic(tall, epsilon, accuracy, part))
       return std::move(*solved);
   }

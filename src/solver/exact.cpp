@@ -173,7 +173,7 @@ Transport solve_exact(const CostMatrix& matrix, const Accuracy& accuracy, Run& r
   if (lies_on_a_line(matrix)) return solve_by_sorting(matrix);
   IterationBudget budget(run, accuracy.max_iterations);
   if (StoredCosts::suit(matrix, accuracy)) {
-    IterationBudget part = budget.part(std::min(kMostDenseIterations, accuracy.max_iterations / 2));
+    IterationBudget part = budget.part(kMostDenseIterations);
     if (Transport solved = solve_stored(matrix, accuracy, part); solved.converged) return solved;
   }
   return solve_by_sweeps(matrix, accuracy, budget);

@@ -16,6 +16,9 @@ struct BlockEntry {
   double cost = 0;
 };
 
+/// Collective. Fills in the entries' costs, in float64, after solving their label pairs.
+void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run& run);
+
 /// Numbers for all ranks' rows and then all their columns, each in rank order.
 class LineNumbers {
  public:

@@ -195,29 +195,6 @@ class SweptPricing final : public Pricing {
 
 }  // namespace
 
-void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run& run) {
-  LabelTable& table = matrix.label_table();
-  if (table.lazy()) {
-    std::vector<LabelPair> pairs;
-    for (const BlockEntry& entry : entries) {
-      const LabelPair pair =
-          matrix.table_pair(matrix.rows().labels[entry.row], matrix.columns().labels[entry.column]);
-      if (pairs.empty() || pair != pairs.back()) pairs.push_back(pair);
-    }
-    std::erase_if(pairs, [&](LabelPair pair) {
-      return table.cell(pair).state != LabelTable::State::bounded;
-    });
-    table.solve(std::move(pairs));
-  }
-  const std::size_t step = row_grain(matrix.rows().rows);
-  run.share_tasks(divide_up(entries.size(), step), [&](std::size_t task, std::size_t) {
-    EntryReader reader(matrix);
-    for (std::size_t k = task * step; k < std::min((task + 1) * step, entries.size()); ++k) {
-      entries[k].cost = reader.cost(entries[k].row, entries[k].column);
-    }
-  });
-}
-
 std::unique_ptr<Pricing> pricing_by_sweeps(Sweeper& sweeper, const Candidates& candidates,
                                            double scale, double reach, Run& run) {
   return std::make_unique<SweptPricing>(sweeper, candidates,

@@ -9,9 +9,6 @@
 // The *gain* of an entry is f_i + g_j − C_ij. A plan is optimal once no entry has any.
 namespace otdist {
 
-/// Collective. Fills in the entries' costs, in float64, after solving their label pairs.
-void read_costs(const CostMatrix& matrix, std::vector<BlockEntry>& entries, Run& run);
-
 /// Where the simplex's new entries and the lower bound come from. Every method is collective.
 class Pricing {
  public:

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "solver/exact_pricing.hpp"
-
 namespace otdist {
 namespace {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "solver/exact_pricing.hpp"
 #include "solver/first_guess.hpp"
 
 namespace otdist {

@@ -33,6 +33,9 @@ struct Accuracy {
   std::size_t spare_memory = 0;  ///< Bytes that this rank may spend to save time.
   /// The problem's name in the run's checkpoint. Without one, its potentials are not saved.
   std::string saved_as;
+  /// Whether the classes have more rows than the matrix, so that a small one's label pairs may be
+  /// dear.
+  bool subsampled = false;
 
   /// How far apart the bounds on a problem that costs `cost` may be.
   [[nodiscard]] double width(double cost) const {

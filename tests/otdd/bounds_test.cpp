@@ -165,6 +165,16 @@ TEST(TinyProblems, BoundsHoldForADatasetAgainstItselfWithOneHeavyRow) {
   }
 }
 
+TEST(TinyProblems, ConvergeWithinAsManyIterationsAsTheyReport) {
+  const Dataset a = mixture({.rows = 100, .width = 8, .seed = 1});
+  const Dataset b = mixture({.rows = 100, .width = 8, .seed = 2});
+  for (const Outer outer : {Outer::sinkhorn, Outer::exact}) {
+    OtddOptions options{.solver = {.outer = outer, .debias = false}};
+    options.solver.max_iterations = otdd(a, b, options).run.iterations + 1;
+    EXPECT_TRUE(otdd(a, b, options).converged);
+  }
+}
+
 TEST(StoppedEarlyOnRanks, BoundsStillHoldTheDenseAnswer) {
   const Dataset a = mixture(kWideA);
   const Dataset b = mixture(kWideB);

@@ -166,3 +166,8 @@ def test_study_is_the_command_s(a, b):
     expected = printed("study", "a.h5", "b.h5", *words)
     assert answer.p_value == expected["p_value"]
     assert answer.sizes[1]["values"] == pytest.approx(expected["sizes"][1]["values"], rel=1e-3)
+
+
+def test_gromov_needs_no_matrix_of_the_width_squared_for_few_rows():
+    rows = np.random.default_rng(0).normal(size=(10, 200_000))
+    assert otdist.gromov(rows, rows[::-1], memory="1G").cost == 0

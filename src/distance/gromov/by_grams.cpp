@@ -99,13 +99,18 @@ class GramCoupling final : public Coupling {
     return state;
   }
 
-  void restore(const std::vector<double>& state) override {
+  bool restore(const std::vector<double>& state) override {
+    const auto is_row = [](double number, const Space& space) {
+      return number >= 0 && number < static_cast<double>(space.gram.rows());
+    };
     std::vector<MovedMass> plan;
     for (std::size_t k = 0; k + 2 < state.size(); k += 3) {
+      if (!is_row(state[k], a_) || !is_row(state[k + 1], b_)) return false;
       plan.push_back({static_cast<std::size_t>(state[k]), static_cast<std::size_t>(state[k + 1]),
                       state[k + 2]});
     }
     adopt(std::move(plan));
+    return true;
   }
 
  private:

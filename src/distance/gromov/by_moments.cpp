@@ -112,8 +112,10 @@ class MomentCoupling final : public Coupling {
     return {moments_.data(), moments_.data() + moments_.size()};
   }
 
-  void restore(const std::vector<double>& state) override {
+  bool restore(const std::vector<double>& state) override {
+    if (std::ssize(state) != a_.points->cols() * b_.points->cols()) return false;
     moments_ = Eigen::Map<const RowMatrix>(state.data(), a_.points->cols(), b_.points->cols());
+    return true;
   }
 
  private:

@@ -48,8 +48,12 @@ class Coupling {
   /// For a checkpoint: a name for what `state` gives and `restore` takes.
   [[nodiscard]] virtual std::string state_name() const = 0;
   [[nodiscard]] virtual std::vector<double> state() const = 0;
-  virtual void restore(const std::vector<double>& state) = 0;
+  /// Returns false if the state is not one of this problem.
+  virtual bool restore(const std::vector<double>& state) = 0;
 };
+
+/// From the larger number of rows and the smaller width.
+inline bool grams_suit(std::size_t rows, std::size_t width) { return rows <= width; }
 
 // Both are collective, and measure lengths in `unit`s.
 

@@ -68,7 +68,7 @@ bool StoredCosts::suit(const CostMatrix& matrix, const Accuracy& accuracy) {
   const std::size_t label_pairs = label_count(matrix.rows()) * label_count(matrix.columns());
   return matrix.comm().size() == 1 && !matrix.symmetric() && entries <= kMostEntries &&
          4 * sizeof(double) * entries <= accuracy.spare_memory &&
-         (!matrix.label_table().lazy() || label_pairs <= kMostLabelPairs);
+         (!matrix.label_table().lazy() || (label_pairs <= kMostLabelPairs && !accuracy.subsampled));
 }
 
 StoredCosts::StoredCosts(const CostMatrix& matrix, double epsilon, const Accuracy& accuracy,

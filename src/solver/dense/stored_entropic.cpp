@@ -1,5 +1,7 @@
 #include "solver/dense/stored_entropic.hpp"
 
+#include <utility>
+
 #include "solver/dense/entropic.hpp"
 #include "solver/dense/stored_costs.hpp"
 #include "solver/doubts.hpp"
@@ -26,13 +28,14 @@ class StoredEntropic {
     if (costs_.format() == Format::int16) list(0.01);
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       if (listed_) refine(0.3 * width_ / (1 + 10 * attempt));
-      Interval cost =
-          unraised(solver_.certify(0.3 * width_, accuracy_.tolerance, costs_.ceilings()));
+      Interval cost = solver_.certify(0.3 * width_, accuracy_.tolerance, costs_.ceilings());
       if (!(solver_.marginal_error() <= accuracy_.tolerance)) break;
+      const double raise = lower_again(cost);
       list(unlisted_share());
       cost.upper +=
           sum({}, doubts_) + unlisted_share() * dearest() + matrix_.label_table().doubt(cost.upper);
-      if (cost.width() <= accuracy_.width(cost.lower)) return result(cost);
+      if (cost.lower > cost.upper) break;
+      if (cost.width() <= accuracy_.width(cost.lower)) return result(cost, raise);
     }
     return std::nullopt;
   }
@@ -72,8 +75,6 @@ class StoredEntropic {
   /// others move to the middle of their doubt, for the reason that `Counting::itself_unbiased`
   /// gives.
   void refine(double allowed) {
-    for (const auto& [i, j, amount] : raised_) costs_.values.row(i)[j] -= amount;
-    raised_.clear();
     const double least = least_doubt_to_remove({}, doubts_.size(), allowed,
                                                [&](std::size_t k) { return doubts_[k]; });
     EntryReader reader(matrix_);
@@ -90,21 +91,25 @@ class StoredEntropic {
     solver_.note_refined_costs();
   }
 
-  /// Takes out of the bounds what raising costs has put in.
-  Interval unraised(Interval cost) {
+  /// Takes the raises out of the costs and out of their bounds, but not out of the plan. Returns
+  /// what they added to its cost.
+  double lower_again(Interval& cost) {
     const DenseMatrix& masses = solver_.plan().masses();
-    for (const auto& [i, j, amount] : raised_) {
+    double total = 0;
+    for (const auto& [i, j, amount] : std::exchange(raised_, {})) {
+      costs_.values.row(i)[j] -= amount;
       cost.lower -= masses.row(i)[j] * solver_.epsilon() * std::expm1(amount / solver_.epsilon());
-      cost.upper -= masses.row(i)[j] * amount;
+      total += masses.row(i)[j] * amount;
     }
-    return cost;
+    cost.upper -= total;
+    return total;
   }
 
   std::uint8_t& is_exact(std::size_t i, std::size_t j) {
     return is_exact_[i * costs_.values.columns() + j];
   }
 
-  Transport result(Interval cost) {
+  Transport result(Interval cost, double raise) {
     const double listed = listed_->integral([](std::size_t) { return 1; });
     double linear = 0;
     for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
@@ -112,7 +117,7 @@ class StoredEntropic {
     });
     cost.lower = std::max(cost.lower, 0.0);
     return {.cost = cost,
-            .linear_cost = std::max(linear / listed, 0.0),
+            .linear_cost = std::max(linear / listed + raise, 0.0),
             .converged = true,
             .plan = std::move(*listed_),
             .unlisted_mass = std::max(1 - listed, 0.0),

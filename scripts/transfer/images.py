@@ -4,7 +4,7 @@ import gzip
 import zipfile
 from pathlib import Path, PurePosixPath
 
-import h5py  # type: ignore[import-untyped, unused-ignore]
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image

@@ -25,20 +25,28 @@ double usable_share(const Sketch& sketch, double width) {
   return all_min(matrix.comm(), share);
 }
 
-/// <C, P> at the optimum, from `plan` times `factor`, which should have the marginals `targets`,
-/// and the remainder, of which they leave room for `share`.
-double estimate_linear_cost(const Sketch& sketch, const SparsePlan& plan, double factor,
-                            const LineValues& targets, const Potentials& potentials, double share) {
-  const Communicator& comm = plan.matrix().comm();
-  const Remainder& rest = sketch.remainder;
+/// Σ mass · exponent over `plan`, once it is scaled to the mass `total`.
+double moment_of(const SparsePlan& plan, double total) {
+  const auto logs = [](const Vector& weights) {
+    return tabulate(weights.size(), [&](std::size_t k) { return std::log(weights[k]); });
+  };
+  const LineValues weights = plan.matrix().weights();
   const LineValues masses = plan.marginals();
-  // A line's potential is what a unit of its mass adds to the cost.
-  const double of_candidates = factor * plan.integral([&](std::size_t k) {
-    return sketch.candidates.cost(k);
-  }) + pairing(comm,
-               {added(targets.rows, -factor, masses.rows),
-                added(targets.columns, -factor, masses.columns)},
-               potentials);
+  const double moment = plan.integral([&](std::size_t k) {
+    return std::log(plan.masses()[k] + 1e-300);
+  }) - pairing(plan.comm(), masses, {logs(weights.rows), logs(weights.columns)});
+  return moment * total / std::max(sum(plan.comm(), masses.rows), 1e-300);
+}
+
+/// <C, P> at the optimum, from `plan`, which was balanced to `targets` at `potentials`, and the
+/// remainder, of which they leave room for `share`. Candidates that balancing left out play no
+/// part: weakly linked clusters may have drifted until those hold a few percent too much.
+double estimate_linear_cost(const Sketch& sketch, const SparsePlan& plan, const LineValues& targets,
+                            const Potentials& potentials, double share) {
+  const Communicator& comm = plan.comm();
+  const Remainder& rest = sketch.remainder;
+  const double of_candidates =
+      pairing(comm, targets, potentials) - sketch.epsilon * moment_of(plan, 1 - share * rest.total);
   if (!rest.measured || rest.total <= rest.roundoff) return of_candidates;
   const double of_remainder =
       pairing(comm, rest.masses, sketch.potentials) - sketch.epsilon * rest.moment;
@@ -166,7 +174,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, double larges
             sketch.epsilon * mass * std::log(share);
   }
   const double linear_cost =
-      estimate_linear_cost(sketch, all, per_mass, targets, weighed_at, share);
+      estimate_linear_cost(sketch, balanced->plan, targets, potentials, share);
   return {.candidates = std::move(balanced->plan),
           .potentials = std::move(potentials),
           .remainder_mass = mass,
@@ -174,7 +182,7 @@ ClosedPlan close_plan(const Sketch& sketch, Potentials potentials, double larges
           .needed_error = goal.error,
           .upper_bound = cost + half_doubt + mass * rest.doubt +
                          matrix.label_table().doubt(std::max(cost, 0.0)),
-          .linear_cost = std::max(linear_cost + half_doubt + mass * rest.doubt / 2, 0.0)};
+          .linear_cost = std::max(linear_cost + mass * rest.doubt / 2, 0.0)};
 }
 
 }  // namespace otdist

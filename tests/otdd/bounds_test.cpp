@@ -175,6 +175,27 @@ TEST(TinyProblems, ConvergeWithinAsManyIterationsAsTheyReport) {
   }
 }
 
+TEST(TinyProblems, LinearCostAllowsForMarginalErrorsAtLightOutliers) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto with_outlier = [&](std::uint64_t key) {
+      RandomStream random(seed, key);
+      std::vector<double> values(120);
+      for (double& value : values) value = random.normal();
+      for (double& value : std::span(values).first(8)) value *= 1e5;
+      Dataset dataset{Features::own(std::move(values), 4), std::vector<std::int64_t>(30)};
+      for (int row = 0; row < 30; ++row) dataset.weights.push_back(std::exp(6 * random.normal()));
+      return dataset;
+    };
+    const Dataset a = with_outlier(0);
+    const Dataset b = with_outlier(1);
+    OtddOptions options{.p = 1, .label_weight = 0, .solver = {.debias = false}};
+    const double linear = *otdd(a, b, options).linear_cost;
+    options.solver.tolerance = 1e-9;
+    EXPECT_NEAR(linear, *otdd(a, b, options).linear_cost, 2e-4 * linear);
+  }
+}
+
 TEST(StoppedEarlyOnRanks, BoundsStillHoldTheDenseAnswer) {
   const Dataset a = mixture(kWideA);
   const Dataset b = mixture(kWideB);

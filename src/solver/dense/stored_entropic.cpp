@@ -110,17 +110,18 @@ class StoredEntropic {
   }
 
   Transport result(Interval cost, double raise) {
-    const double listed = listed_->integral([](std::size_t) { return 1; });
-    double linear = 0;
+    const LineValues masses = listed_->marginals();
+    // A line's potential is what a unit of its mass adds to the cost.
+    double linear = raise + solver_.cost() - pairing({}, masses, solver_.potentials());
     for_each_listed([&](std::size_t k, std::size_t i, std::size_t j) {
       linear += listed_->masses()[k] * costs_.values.row(i)[j];
     });
     cost.lower = std::max(cost.lower, 0.0);
     return {.cost = cost,
-            .linear_cost = std::max(linear / listed + raise, 0.0),
+            .linear_cost = std::max(linear, 0.0),
             .converged = true,
             .plan = std::move(*listed_),
-            .unlisted_mass = std::max(1 - listed, 0.0),
+            .unlisted_mass = std::max(1 - sum({}, masses.rows), 0.0),
             .potentials = solver_.potentials(),
             .history = {cost}};
   }

@@ -157,6 +157,7 @@ std::vector<Crew::Done> Crew::work(std::span<const std::size_t> share, Task task
   // The last few get all threads, if they would leave most of them idle.
   const std::size_t odd = share.size() % lanes_;
   const std::size_t side_by_side = lanes_ == 1 ? 0 : share.size() - (2 * odd <= lanes_ ? odd : 0);
+  report(0);  // The other threads may take every task.
   parallel_for(side_by_side, run_one);
   for (std::size_t index = side_by_side; index < share.size(); ++index) run_one(index, 0);
   return done;

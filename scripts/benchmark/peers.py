@@ -207,10 +207,16 @@ def methods_for(cell: Cell) -> list[Method]:
     if cell.measure == "gromov":
         return [Method("POT", "gromov_wasserstein2", pot_gromov, (1, *ITERATIONS[:14]))]
     if cell.measure == "gaussian":
+        # Float32 fails on a singular covariance, and may do once rows outnumber features.
         return [
-            Method("POT", f"{b} {dtype.__name__}", partial(pot_gaussian, backend=b, dtype=dtype))
+            Method(
+                "POT",
+                f"{b} {t.__name__}",
+                partial(pot_gaussian, backend=b, dtype=t),
+                may_overtake=True,
+            )
             for b in BACKENDS
-            for dtype in (np.float32, np.float64)
+            for t in (np.float32, np.float64)
         ]
     lines = [Method("POT", name, partial(pot_sliced, backend=name)) for name in BACKENDS]
     if cell.measure == "sotdd":

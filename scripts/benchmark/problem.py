@@ -92,4 +92,4 @@ class Method:
     prepare: Callable[[Problem], Solve]  # Timed once, and added to the time of each effort.
     efforts: tuple[int, ...] = (1,)
     compile: Callable[[Problem], object] | None = None  # Runs first, and is not timed.
-    multiscale: bool = False  # If so, it may overtake the others on more rows.
+    may_overtake: bool = False  # On more rows, so it runs again wherever it stood on fewer.

@@ -93,7 +93,7 @@ def _methods(problem: Problem) -> list[Method]:
 
 
 def _names(problem: Problem) -> list[tuple[str, str, bool]]:
-    return [(method.peer, method.name, method.multiscale) for method in _methods(problem)]
+    return [(method.peer, method.name, method.may_overtake) for method in _methods(problem)]
 
 
 def _label_costs(problem: Problem, backend: str, limit: float) -> tuple[float, Any] | str:
@@ -156,8 +156,8 @@ def contenders(smaller: list[Attempt]) -> list[Attempt]:
 
 def race(problem: Problem, limit: float, smaller: list[Attempt]) -> list[Attempt]:
     """The attempts, best first. `smaller` are those on fewer rows of the same shape: if it has any
-    contenders, they and the multiscale methods run again, from half their effort up, and the others
-    only if those fail for another reason than time."""
+    contenders, they and those that may overtake run again, from half their effort up, and the
+    others only if those fail for another reason than time."""
     shared, labelled = with_label_costs(problem, limit)
     if labelled is None:
         return [Attempt("POT", "bures_wasserstein_distance", failure=TOO_SLOW)]

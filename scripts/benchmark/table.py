@@ -62,6 +62,6 @@ def line_of(record: Record) -> str:
 
 
 def table_of(records: list[Record]) -> str:
-    """Those farthest below their target come first, and their ratios are bold."""
+    """Cells that a peer finished come first, from the farthest below their target."""
     ordered = sorted(records, key=lambda r: (not r.reached, r.ratio / r.cell.target))
     return "\n".join([HEADER, *map(line_of, ordered)])
